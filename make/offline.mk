@@ -1,0 +1,19 @@
+# The rankline command, and the archive of the offline side that the unit tests link too.
+OFFLINE_FOLDERS := base settings recording timeline paje export compare report hang cli
+OFFLINE_SOURCES := $(filter-out cli/main.c,$(wildcard $(OFFLINE_FOLDERS:%=%/*.c)))
+OFFLINE_ARCHIVE := $(BUILD)/liboffline.a
+# Other parts may add to OFFLINE_LIBS, and generated objects as prerequisites of the archive.
+OFFLINE_LIBS := -lzstd -lz -ldw -lelf -lm -ldl -pthread
+
+all: $(BUILD)/rankline
+
+$(BUILD)/objects/%.o: %.c | $(FUNCTION_LIST)
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(OFFLINE_ARCHIVE): $(OFFLINE_SOURCES:%.c=$(BUILD)/objects/%.o)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/rankline: $(BUILD)/objects/cli/main.o $(OFFLINE_ARCHIVE)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(OFFLINE_LIBS) -o $@
