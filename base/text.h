@@ -2,6 +2,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -21,6 +22,13 @@ struct phrase text_ranks(const int32_t *ranks, size_t count);
 void text_write_json(FILE *file, const char *text);
 /* One line's worth for a terminal: control characters and invalid UTF-8 become \xNN. */
 void text_write_plain(FILE *file, const char *text);
+/* One word of a shell command, quoted if it needs to be. The caller frees it. */
+char *text_for_shell(const char *text);
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Cuts the slashes off the end of a path, but for the one that is the root. */
+void text_drop_slashes(char *path);
 
 /* Where `digits` has room for 20 more characters; returns the end. No terminator is written. */
 char *text_put_decimal(char *digits, uint64_t value);

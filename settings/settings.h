@@ -37,8 +37,10 @@ enum clock_choice {
 
 enum {
     SETTINGS_MAX_CALL_DEPTH = 32,
+    SETTINGS_MAX_PRECISION = 9,
     SETTINGS_MAX_PATTERNS = 4096,
 };
+#define SETTINGS_PREFIX "RANKLINE_"
 #define FOLD_POLLS_OFF UINT64_MAX
 
 struct settings {
@@ -83,6 +85,12 @@ struct setting {
 
 extern const struct setting setting_table[];
 extern const size_t setting_count;
+
+/* An empty value is the default. The failure gives the reason alone, without name or value. */
+bool setting_parse(const struct setting *setting, const char *value, struct settings *settings,
+                   struct failure *failure);
+/* Whether the text is one of the ways to write on or off. */
+bool settings_is_switch_value(const char *text);
 
 void settings_reset(struct settings *settings);
 /* `name` is without RANKLINE_. A bad name or value fails and leaves the settings as they were. */
