@@ -33,7 +33,7 @@ void *array_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 #define ARRAY_PUSH(array, ...)                                                                     \
     (ARRAY_RESERVE(array, (array).count + 1), (array).items[(array).count++] = (__VA_ARGS__))
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__((array).items) item = (array).items;                                           \
+    for (__typeof__(*(array).items) *item = (array).items;                                         \
          item && item < (array).items + (array).count; item++)
 #define ARRAY_FREE(array)                                                                          \
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)

@@ -65,10 +65,15 @@ struct input {
  * applies the setting flags, --ranks and --window. */
 bool input_open(struct input *input, const struct invocation *invocation, int operand,
                 struct failure *failure);
+/* The path that a TRACE operand stands for: `run1` finds run1.rankline, or else run1.paje. The
+ * caller frees it. NULL on failure. */
+char *input_find(const struct invocation *invocation, int operand, struct failure *failure);
 /* Prints the trace's notes on stderr, and closes it. */
 void input_close(struct input *input);
 
-/* Prints "rankline: " and the text on stderr; returns EXIT_BAD_INPUT. */
+/* Prints "rankline: " and the text as one line on stderr, with control characters made harmless. */
+void command_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The same; returns EXIT_BAD_INPUT. */
 int command_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -17,3 +17,16 @@ $(OFFLINE_ARCHIVE): $(OFFLINE_SOURCES:%.c=$(BUILD)/objects/%.o)
 
 $(BUILD)/rankline: $(BUILD)/objects/cli/main.o $(OFFLINE_ARCHIVE)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(OFFLINE_LIBS) -o $@
+
+# The list of commands is rewritten only when it changes.
+COMMAND_LIST := $(BUILD)/generated/command_list.h
+COMMAND_LINES := $(sort $(shell sed -n 's/^const struct command \([a-z_]*\)_command =.*/COMMAND(\1)/p' cli/*.c))
+ifneq ($(COMMAND_LINES),$(shell cat $(COMMAND_LIST) 2>/dev/null))
+.PHONY: $(COMMAND_LIST)
+endif
+
+$(COMMAND_LIST):
+	@mkdir -p $(@D)
+	@echo '$(COMMAND_LINES)' > $@
+
+$(BUILD)/objects/cli/commands.o: $(COMMAND_LIST)

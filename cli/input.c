@@ -1,0 +1,110 @@
+/* Opens the trace that a command names, with the user's settings and choice of ranks and time. */
+#include "cli/command.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/selection.h"
+#include "recording/folder.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static char *existing_name(const char *base, const char *suffix)
+{
+    char *path = string_format("%s%s", base, suffix);
+    if (!access(path, F_OK))
+        return path;
+    free(path);
+    return NULL;
+}
+
+/* A trace is often named after its program or the folder of its inputs, which must not hide it. */
+static bool hides_recording(const char *path)
+{
+    struct job_file job;
+    return is_folder(path) ? !folder_read_job(path, &job) : !access(path, X_OK);
+}
+
+char *input_find(const struct invocation *invocation, int operand, struct failure *failure)
+{
+    bool given = operand < invocation->operand_count;
+    char *name = string_copy(given ? invocation->operands[operand] : "trace" FOLDER_SUFFIX);
+    text_drop_slashes(name);
+    int error = access(name, F_OK) ? errno : 0;
+    char *path = error || hides_recording(name) ? existing_name(name, FOLDER_SUFFIX) : NULL;
+    if (!path && !error)
+        return name;
+    if (!path)
+        path = existing_name(given ? name : "trace", ".paje");
+    if (!path && given)
+        fail(failure, "cannot read '%s': %s", name, strerror(error));
+    else if (!path)
+        fail(failure, "there is no %s here; name a trace, or make one with `rankline run`", name);
+    free(name);
+    return path;
+}
+
+static struct trace *open_operand(const struct invocation *invocation, int operand,
+                                  struct failure *failure)
+{
+    char *path = input_find(invocation, operand, failure);
+    if (!path)
+        return NULL;
+    struct trace *trace = trace_open_recording(path, failure);
+    free(path);
+    return trace;
+}
+
+static bool fit_view(struct input *input, const struct invocation *invocation,
+                     struct failure *failure)
+{
+    const struct trace *trace = input->trace;
+    if (input->view.from > trace->duration)
+        return fail(failure, "--window %s starts after the end of %s, which lasts %s",
+                    invocation_flag(invocation, "window"), trace->path,
+                    text_duration((double)trace->duration * 1e-9).text);
+    const char *ranks = invocation_flag(invocation, "ranks");
+    if (ranks)
+        input->view.ranks = selection_ranks(ranks, trace->rank_count, failure);
+    return !ranks || input->view.ranks;
+}
+
+bool input_open(struct input *input, const struct invocation *invocation, int operand,
+                struct failure *failure)
+{
+    *input = (struct input){.view = VIEW_ALL};
+    const char *window = invocation_flag(invocation, "window");
+    if (window && !selection_window(window, &input->view, failure))
+        return false;
+    input->trace = open_operand(invocation, operand, failure);
+    if (!input->trace)
+        return false;
+    if (!fit_view(input, invocation, failure)) {
+        trace_close(input->trace);
+        input->trace = NULL;
+        return false;
+    }
+    if (invocation->command->shared_flags & TAKES_VIEW_SETTINGS)
+        settings_apply(&input->trace->settings, environ, NULL);
+    settings_apply(&input->trace->settings, invocation->settings, NULL);
+    return true;
+}
+
+void input_close(struct input *input)
+{
+    if (!input->trace)
+        return;
+    for (size_t i = 0; i < input->trace->note_count; i++)
+        command_say("%s", input->trace->notes[i]);
+    trace_close(input->trace);
+    free((void *)input->view.ranks);
+    *input = (struct input){0};
+}
