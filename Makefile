@@ -3,6 +3,7 @@ BUILD ?= build
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 CFLAGS ?= -O2 -g
 VERSION := $(shell cat VERSION)
+JOBS ?= $(shell nproc)
 
 # STRICT=1 turns warnings into errors. The tests set it; a user's build must survive a new compiler.
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
