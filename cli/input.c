@@ -100,11 +100,11 @@ bool input_open(struct input *input, const struct invocation *invocation, int op
 
 void input_close(struct input *input)
 {
-    if (!input->trace)
-        return;
-    for (size_t i = 0; i < input->trace->note_count; i++)
-        command_say("%s", input->trace->notes[i]);
-    trace_close(input->trace);
+    if (input->trace) {
+        for (size_t i = 0; i < input->trace->note_count; i++)
+            command_say("%s", input->trace->notes[i]);
+        trace_close(input->trace);
+    }
     free((void *)input->view.ranks);
     *input = (struct input){0};
 }

@@ -46,6 +46,7 @@ enum {
 struct settings {
     char output[PATH_MAX]; /* without .paje or .rankline */
     unsigned formats;      /* enum output_format */
+    uint64_t paje_limit;   /* bytes; 0 is no limit */
     bool computing;
     double cpu_threshold; /* seconds */
     double host_speed;    /* flop/s */

@@ -197,6 +197,10 @@ const struct setting setting_table[] = {
     {"FORMAT", "format", "LIST", "paje",
      "what to write at the end: a list of paje, ti, otf2, json, html; or none", STAGE_RECORDING,
      AT(formats), parse_formats},
+    {"PAJE_LIMIT", "paje-limit", "SIZE", "1GiB",
+     "a Paje file that would be larger is not written at the end of the job, but left to rankline "
+     "convert; or none",
+     STAGE_RECORDING, AT(paje_limit), parse_size_cap},
     {"COMPUTING", "computing", NULL, "on", "show computing states between MPI calls", STAGE_VIEW,
      AT(computing), parse_switch},
     {"CPU_THRESHOLD", "cpu-threshold", "TIME", "1e-6",
