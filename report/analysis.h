@@ -3,7 +3,6 @@
 #ifndef REPORT_ANALYSIS_H
 #define REPORT_ANALYSIS_H
 
-#include "base/map.h"
 #include "base/memory.h"
 #include "timeline/view.h"
 
@@ -105,8 +104,8 @@ struct wait_row {
     int32_t rank, culprit;
     uint64_t count;
     int64_t time;
-    int64_t culprit_time;  /* in `wait_sites` only */
-    struct instance worst; /* in `wait_sites` only */
+    int64_t culprit_time; /* in `wait_sites` only */
+    struct instance worst;
 };
 
 struct efficiency {
@@ -187,22 +186,15 @@ struct analysis {
     struct iterations iterations;
     char *headline;
     ARRAY(const char *) limits; /* sentences on what this trace cannot show */
-    size_t row_limit;           /* for each list in the JSON */
-};
-
-enum detail {
-    DETAIL_FULL,
-    DETAIL_PAGE, /* keeps the JSON to a few megabytes, whatever the trace */
 };
 
 /* NULL on failure. */
-struct analysis *analysis_run(struct trace *trace, const struct view *view, enum detail detail,
+struct analysis *analysis_run(struct trace *trace, const struct view *view,
                               struct failure *failure);
 void analysis_free(struct analysis *analysis);
 
-/* One JSON object, which is also safe inside <script>. */
-void analysis_write_json(const struct analysis *analysis, FILE *file);
-/* `rows` is the most lines that a table gets. */
+/* `rows` is the most that a list or a table gets. The JSON is one object, safe inside <script>. */
+void analysis_write_json(const struct analysis *analysis, size_t rows, FILE *file);
 void analysis_write_text(const struct analysis *analysis, size_t rows, FILE *file);
 
 #endif
