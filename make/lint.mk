@@ -1,10 +1,9 @@
 # `make lint` checks every source file, and `make lint FILES='a.c b.py'` only those.
 # Other parts may add to LINT_FLAGS, and generated headers as prerequisites of lint-c.
 ifeq ($(origin FILES),command line)
-LINT_FILES := $(FILES)
+LINT_FILES := $(sort $(wildcard $(FILES)) $(foreach file,$(FILES),$(if $(wildcard $(file)),,$(error there is no file $(file)))))
 else
-LINT_FILES = $(eval LINT_FILES := $(patsubst ./%,%,$(shell find . -type f ! -path './.git/*' \
-	! -path './build/*' ! -path './$(BUILD)/*' ! -path '*/node_modules/*' ! -name '*.pyc')))$(LINT_FILES)
+LINT_FILES = $(wildcard $(shell $(LIST_SOURCES)))
 endif
 
 LINT_C = $(filter %.c %.h %.cpp,$(LINT_FILES))
@@ -17,8 +16,10 @@ LINT_SHELL = $(shell grep -lsE '^.!/bin/(ba)?sh' /dev/null $(filter-out %.md %.p
 LINT_FLAGS += $(PROJECT_FLAGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc -show)))
 
 .PHONY: lint lint-c lint-python lint-shell lint-page
-lint: lint-c lint-python lint-shell \
-	$(if $(filter command,$(origin FILES)),$(if $(filter %.js,$(FILES)),lint-page),lint-page)
+lint:
+	@$(DEPENDENCIES) command tracer lint
+	@$(MAKE) $(SUBMAKE_FLAGS) -s -k lint-c lint-python lint-shell \
+		$(if $(filter %.js,$(LINT_FILES)),lint-page)
 
 lint-c: $(FUNCTION_LIST) $(COMMAND_LIST)
 	@$(if $(LINT_C),clang-format --dry-run --Werror $(LINT_C))

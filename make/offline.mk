@@ -30,3 +30,4 @@ $(COMMAND_LIST):
 	@echo '$(COMMAND_LINES)' > $@
 
 $(BUILD)/objects/cli/commands.o: $(COMMAND_LIST)
+$(BUILD)/objects/cli/main.o: VERSION
