@@ -58,7 +58,7 @@ def ask(rankline: Path, word: str) -> str:
 
 
 def read_commands(rankline: Path) -> list[Command]:
-    return [Command(**{**command, "flags": [Flag(**flag) for flag in command["flags"]]})
+    return [Command(flags=[Flag(**flag) for flag in command.pop("flags")], **command)
             for command in json.loads(ask(rankline, "describe"))]
 
 
