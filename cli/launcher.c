@@ -1,16 +1,9 @@
 #include "cli/launcher.h"
 
-#include "base/memory.h"
+#include "cli/launcher_open_mpi.h"
 
-#include <stdbool.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define PRELOAD "LD_PRELOAD"
-#define OPEN_MPI_LIST "mca_base_env_list"
-
-typedef ARRAY(char *) word_list;
 
 enum launcher {
     LAUNCHER_UNKNOWN,
@@ -19,55 +12,10 @@ enum launcher {
     LAUNCHER_SRUN,
 };
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static bool is_option(const char *word, const char *name)
-{
-    return word[0] == '-' && strcmp(word + 1 + (word[1] == '-'), name) == 0;
-}
-
-static void word_replace(char **word, char *text)
-{
-    free(*word);
-    *word = text;
-}
-
-static void words_insert(word_list *words, size_t at, const char *word)
-{
-    ARRAY_PUSH(*words, NULL);
-    memmove(&words->items[at + 1], &words->items[at], (words->count - 1 - at) * sizeof(char *));
-    words->items[at] = string_copy(word);
-}
-
-static bool is_program(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-/* The file that a shell would run, with links followed; or NULL. The caller frees it. */
-static char *program_find(const char *word)
-{
-    if (strchr(word, '/'))
-        return is_program(word) ? realpath(word, NULL) : NULL;
-    char *found = NULL;
-    for (const char *folder = getenv("PATH"); folder && !found;) {
-        int length = (int)strcspn(folder, ":");
-        char *path = string_format("%.*s%s%s", length, folder, length ? "/" : "", word);
-        found = is_program(path) ? realpath(path, NULL) : NULL;
-        free(path);
-        folder = folder[length] ? folder + length + 1 : NULL;
-    }
-    return found;
-}
-
 static bool has_neighbour(const char *path, const char *name)
 {
     char *neighbour = string_format("%.*s%s", (int)(basename(path) - path), path, name);
-    bool found = is_program(neighbour);
+    bool found = program_exists(neighbour);
     free(neighbour);
     return found;
 }
@@ -95,83 +43,9 @@ static word_list traced_variables(void)
 {
     word_list names = {0};
     for (char **entry = environ; *entry; entry++)
-        if (starts_with(*entry, PRELOAD "=") || starts_with(*entry, "RANKLINE_"))
+        if (word_starts(*entry, PRELOAD "=") || word_starts(*entry, "RANKLINE_"))
             ARRAY_PUSH(names, string_format("%.*s", (int)strcspn(*entry, "="), *entry));
     return names;
-}
-
-static void words_free(word_list *words)
-{
-    ARRAY_EACH (word, *words)
-        free(*word);
-    ARRAY_FREE(*words);
-}
-
-/* A value that the line gives LD_PRELOAD would replace ours, so ours goes in front of it. */
-static void preload_merge(char **word, const char *value)
-{
-    const char *ours = getenv(PRELOAD);
-    if (ours && !strstr(value, ours))
-        word_replace(word, string_format("%.*s%s:%s", (int)(value - *word), *word, ours, value));
-}
-
-/* Adds the names that it lacks to a list of NAME or NAME=value, from `start` of the word on. */
-static void list_extend(char **word, size_t start, char separator, const word_list *names)
-{
-    ARRAY_EACH (name, *names) {
-        const char *item = *word + start;
-        size_t length = strlen(*name);
-        while (item && !(starts_with(item, *name) &&
-                         (!item[length] || item[length] == '=' || item[length] == separator))) {
-            item = strchr(item, separator);
-            item = item ? item + 1 : NULL;
-        }
-        if (!item)
-            word_replace(
-                word, string_format("%s%.*s%s", *word, (*word)[start] != '\0', &separator, *name));
-        else if (item[length] == '=' && strcmp(*name, PRELOAD) == 0)
-            preload_merge(word, item + length + 1);
-    }
-}
-
-/* Open MPI refuses -x beside this list, so the names go into it where there is one. */
-static bool open_mpi_extend_list(word_list *words, size_t launcher, const word_list *names)
-{
-    const char *delimiter = getenv("OMPI_MCA_" OPEN_MPI_LIST "_delimiter");
-    char **list = NULL;
-    for (size_t at = launcher + 1; at + 2 < words->count; at++) {
-        char **word = &words->items[at];
-        if (!is_option(word[0], "mca") && !is_option(word[0], "gmca"))
-            continue;
-        if (strcmp(word[1], OPEN_MPI_LIST) == 0)
-            list = &word[2];
-        else if (strcmp(word[1], OPEN_MPI_LIST "_delimiter") == 0)
-            delimiter = word[2];
-    }
-    const char *inherited = getenv("OMPI_MCA_" OPEN_MPI_LIST);
-    char separator = *(delimiter && *delimiter ? delimiter : ";");
-    if (list) {
-        list_extend(list, 0, separator, names);
-    } else if (inherited) {
-        char *extended = string_copy(inherited);
-        list_extend(&extended, 0, separator, names);
-        setenv("OMPI_MCA_" OPEN_MPI_LIST, extended, 1);
-        free(extended);
-    }
-    return list || inherited;
-}
-
-/* -x holds for one program of an MPMD line only. */
-static void open_mpi_rewrite(word_list *words, size_t launcher, const word_list *names)
-{
-    if (open_mpi_extend_list(words, launcher, names))
-        return;
-    for (size_t at = launcher; at < words->count; at++)
-        if (at == launcher || strcmp(words->items[at], ":") == 0)
-            ARRAY_EACH (name, *names) {
-                words_insert(words, ++at, "-x");
-                words_insert(words, ++at, *name);
-            }
 }
 
 /* Hydra passes the whole environment unless told not to; -genv holds even then. */
@@ -179,7 +53,7 @@ static void hydra_rewrite(word_list *words, size_t launcher, const word_list *na
 {
     for (size_t at = launcher + 1; at + 2 < words->count; at++) {
         char **word = &words->items[at];
-        if ((is_option(word[0], "genv") || is_option(word[0], "env")) &&
+        if ((word_is_option(word[0], "genv") || word_is_option(word[0], "env")) &&
             strcmp(word[1], PRELOAD) == 0)
             preload_merge(&word[2], word[2]);
     }
@@ -226,7 +100,7 @@ static void srun_rewrite(word_list *words, size_t launcher, const word_list *nam
         char **word = &words->items[at];
         if (!in_options || strcmp(*word, ":") == 0) {
             in_options = strcmp(*word, ":") == 0;
-        } else if (starts_with(*word, "--export=")) {
+        } else if (word_starts(*word, "--export=")) {
             slurm_extend_export(word, strlen("--export="), names);
         } else if (strcmp(*word, "--export") == 0 && ++at < words->count) {
             slurm_extend_export(word + 1, 0, names);
@@ -234,7 +108,7 @@ static void srun_rewrite(word_list *words, size_t launcher, const word_list *nam
             at++;
         } else if (**word != '-') {
             char *program = program_find(*word);
-            in_options = !program && !is_program(*word);
+            in_options = !program && !program_exists(*word);
             free(program);
         }
     }
@@ -246,7 +120,7 @@ char **launcher_rewrite(char *const *line)
     for (; *line; line++)
         ARRAY_PUSH(words, string_copy(*line));
     ARRAY_EACH (word, words)
-        if (starts_with(*word, PRELOAD "="))
+        if (word_starts(*word, PRELOAD "="))
             preload_merge(word, *word + strlen(PRELOAD "="));
 
     word_list names = traced_variables();
