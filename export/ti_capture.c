@@ -1,0 +1,384 @@
+#include "export/ti_capture.h"
+
+#include "base/hash.h"
+#include "export/ti_collective.h"
+
+enum {
+    /* Nanoseconds. A shorter gap between two polls is the polling loop itself, and a thread that
+     * leaves MPI for no longer than this is as good as waiting for its messages. */
+    BRIEF_GAP = 1000,
+};
+
+/* A rank's threads become one actor. Their times outside MPI overlap, so each thread only adds
+ * what it spent beyond the others. */
+struct rank_clock {
+    int64_t busy;      /* computing and sleep so far */
+    int64_t unplanned; /* computing that has no action yet */
+    uint64_t guessed_collectives;
+};
+
+struct thread_clock {
+    int64_t time, computing, charged; /* at its last event */
+    int64_t rank_busy;                /* the same */
+    int64_t attentive_since;          /* its last return from computing or sleep */
+    bool polling;
+};
+
+/* A message whose send holds a place in the plan. */
+struct flight {
+    uint64_t address, bytes;
+    int32_t from, to, tag;
+    bool arrived, synchronous;
+};
+
+struct capture {
+    const struct view *view;
+    struct ti_plan *plan;
+    struct ti_network *network;
+    int64_t polling_gap;
+    struct rank_clock *ranks;
+    struct thread_clock *threads;
+    struct map flights; /* by message */
+    struct map posts;   /* by rank and activity: the address that a receive holds */
+};
+
+/* A send goes by its message, and anything else by its activity. */
+static uint64_t message_request(uint64_t message)
+{
+    return 2 * message + 1;
+}
+
+static uint64_t activity_request(const struct activity *activity)
+{
+    return activity->role == ROLE_SEND ? message_request(activity->message) : 2 * activity->id;
+}
+
+static int32_t rank_of(const struct capture *capture, const struct thread *thread)
+{
+    return roster_number(capture->plan->roster, thread->rank);
+}
+
+static bool in_window(const struct capture *capture, int64_t time)
+{
+    return time >= capture->view->from && time <= capture->view->to;
+}
+
+static int64_t overlap(const struct capture *capture, int64_t start, int64_t end)
+{
+    int64_t from = start > capture->view->from ? start : capture->view->from;
+    int64_t to = end < capture->view->to ? end : capture->view->to;
+    return to > from ? to - from : 0;
+}
+
+static void lose(struct capture *capture, enum ti_loss loss)
+{
+    capture->plan->losses.counts[loss]++;
+}
+
+static void plan_computing(struct capture *capture, int32_t rank)
+{
+    struct rank_clock *clock = &capture->ranks[rank];
+    if (clock->unplanned)
+        ti_plan_add(capture->plan, rank,
+                    (struct action){ACTION_COMPUTE, .nanoseconds = clock->unplanned});
+    clock->unplanned = 0;
+}
+
+static uint64_t plan_action(struct capture *capture, int32_t rank, struct action action)
+{
+    plan_computing(capture, rank);
+    return ti_plan_add(capture->plan, rank, action);
+}
+
+static void plan_wait(struct capture *capture, int32_t rank, uint64_t request, int64_t time)
+{
+    plan_action(capture, rank, (struct action){ACTION_WAIT, .time = time, .request = request});
+}
+
+/* Returns the part of a thread's `duration` that its rank's other threads have not covered. */
+static int64_t occupy(struct capture *capture, const struct thread *thread, int64_t duration)
+{
+    struct rank_clock *rank = &capture->ranks[rank_of(capture, thread)];
+    struct thread_clock *clock = &capture->threads[thread->index];
+    int64_t beyond = clock->rank_busy + duration - rank->busy;
+    if (beyond < 0)
+        beyond = 0;
+    clock->rank_busy = rank->busy += beyond;
+    return beyond;
+}
+
+/* Takes in what a thread has computed since its last event. */
+static void advance(struct capture *capture, const struct thread *thread, int64_t time, bool polls)
+{
+    struct thread_clock *clock = &capture->threads[thread->index];
+    int64_t computed = thread->computing - clock->computing;
+    if (computed > BRIEF_GAP)
+        clock->attentive_since = time;
+    if (polls && clock->polling && computed < capture->polling_gap)
+        computed = 0;
+    int64_t seen = overlap(capture, clock->time, time);
+    if (seen < time - clock->time && seen < computed)
+        computed = seen;
+    if (in_window(capture, time))
+        computed += thread->charged - clock->charged;
+    clock->time = time;
+    clock->computing = thread->computing;
+    clock->charged = thread->charged;
+    clock->polling = false;
+    if (computed)
+        capture->ranks[rank_of(capture, thread)].unplanned += occupy(capture, thread, computed);
+}
+
+static void plan_sleep(struct capture *capture, const struct state *state)
+{
+    capture->threads[state->thread->index].attentive_since = state->end;
+    int64_t slept = occupy(capture, state->thread, overlap(capture, state->start, state->end));
+    if (slept)
+        plan_action(capture, rank_of(capture, state->thread),
+                    (struct action){ACTION_SLEEP, .nanoseconds = slept});
+}
+
+static void on_thread_begin(void *context, const struct thread *thread, int64_t time)
+{
+    struct capture *capture = context;
+    if (rank_of(capture, thread) == ROSTER_ABSENT)
+        return;
+    capture->threads[thread->index].time = time;
+    occupy(capture, thread, 0);
+    if (thread->number)
+        lose(capture, LOSS_THREAD);
+}
+
+static void on_thread_end(void *context, const struct thread *thread, int64_t time)
+{
+    struct capture *capture = context;
+    if (rank_of(capture, thread) == ROSTER_ABSENT)
+        return;
+    advance(capture, thread, time, false);
+    plan_computing(capture, rank_of(capture, thread));
+}
+
+static void on_enter(void *context, const struct state *state)
+{
+    struct capture *capture = context;
+    int32_t rank = rank_of(capture, state->thread);
+    if (rank == ROSTER_ABSENT)
+        return;
+    bool polls = state->kind == STATE_FOLD || functions[state->function].traits & TRAIT_POLL;
+    advance(capture, state->thread, state->start, polls);
+    for (uint32_t i = 0; i < state->started.count && state->start <= capture->view->to; i++) {
+        const struct activity *activity = state->started.items[i];
+        if (activity->role != ROLE_RECEIVE)
+            continue;
+        uint64_t *address = map_ensure(&capture->posts, (uint64_t)rank, activity->id, 8);
+        *address = plan_action(capture, rank, (struct action){ACTION_NONE});
+    }
+}
+
+static void on_send(void *context, const struct message *message)
+{
+    struct capture *capture = context;
+    int32_t from = rank_of(capture, message->sender);
+    int32_t to = roster_number(capture->plan->roster, message->to);
+    if (from == ROSTER_ABSENT || !in_window(capture, message->send_time))
+        return;
+    if (!message->delivered || to == ROSTER_ABSENT) {
+        lose(capture, message->delivered ? LOSS_OUT_OF_VIEW : LOSS_UNRECEIVED);
+        return;
+    }
+    struct flight *flight = map_ensure(&capture->flights, message->id, 0, sizeof *flight);
+    *flight = (struct flight){
+        .address = plan_action(capture, from, (struct action){ACTION_NONE}),
+        .bytes = message->bytes,
+        .from = from,
+        .to = to,
+        .synchronous = functions[message->send_function].traits & TRAIT_SYNCHRONOUS,
+    };
+    if (!message->communicator && message->bytes < TI_RENDEZVOUS_BYTES)
+        plan_wait(capture, from, message_request(message->id), message->send_time);
+}
+
+/* The replayer matches by ranks and tag alone, in the order of posting, and cannot tell a rank's
+ * send to itself from the receive. Where that would pair other messages than MPI did, the tag has
+ * to keep them apart. */
+static int32_t tag_of(const struct message *message)
+{
+    const struct function *post = &functions[message->post_function];
+    if (!message->communicator || message->from == message->to || message->tag < 0 ||
+        post->traits & TRAIT_PARTITIONED || post->role == ROLE_MATCHING_PROBE ||
+        post->role == ROLE_MATCHED_RECEIVE)
+        return ti_spare_tag(hash_mix(2, message->id));
+    if (message->communicator->serial == 0)
+        return message->tag;
+    return ti_spare_tag(
+        hash_mix(hash_mix(3, message->communicator->identity), (uint64_t)message->tag));
+}
+
+/* Fills in the places that a message's send and receive hold, now that both are known. */
+static void plan_message(struct capture *capture, uint64_t message, uint64_t post_address,
+                         uint64_t request)
+{
+    struct flight *flight = map_take(&capture->flights, message, 0);
+    union ti_record send = {{ACTION_SEND, .peer = flight->to, .tag = flight->tag,
+                             .bytes = flight->bytes, .request = message_request(message)}};
+    union ti_record receive = {{ACTION_RECEIVE, .peer = flight->from, .tag = flight->tag,
+                                .bytes = flight->bytes, .request = request}};
+    spool_replace(capture->plan->spool, (uint32_t)flight->from, flight->address, &send);
+    spool_replace(capture->plan->spool, (uint32_t)flight->to, post_address, &receive);
+    if (flight->synchronous && flight->bytes < TI_RENDEZVOUS_BYTES)
+        lose(capture, LOSS_SYNCHRONOUS);
+    free(flight);
+}
+
+/* A Paje file tells of no requests: the receive is posted, and the send ends, where the link does.
+ */
+static void plan_link(struct capture *capture, const struct message *message, int32_t from,
+                      int32_t to)
+{
+    plan_message(capture, message->id, plan_action(capture, to, (struct action){ACTION_NONE}), 0);
+    plan_wait(capture, to, 0, message->receive_time);
+    if (message->bytes >= TI_RENDEZVOUS_BYTES)
+        plan_wait(capture, from, message_request(message->id), message->receive_time);
+}
+
+static void measure(struct capture *capture, const struct message *message)
+{
+    int64_t start = capture->threads[message->receiver->index].attentive_since;
+    if (start < message->send_time)
+        start = message->send_time;
+    if (start < message->post_time)
+        start = message->post_time;
+    if (message->from != message->to)
+        ti_network_measure(capture->network, message, message->receive_time - start);
+}
+
+static void on_receive(void *context, const struct message *message)
+{
+    struct capture *capture = context;
+    if (rank_of(capture, message->receiver) == ROSTER_ABSENT ||
+        !in_window(capture, message->receive_time))
+        return;
+    struct flight *flight = map_get(&capture->flights, message->id, 0);
+    if (!flight) {
+        lose(capture, LOSS_OUT_OF_VIEW);
+        return;
+    }
+    measure(capture, message);
+    flight->arrived = true;
+    flight->tag = tag_of(message);
+    if (!message->communicator)
+        plan_link(capture, message, flight->from, flight->to);
+}
+
+static void complete(struct capture *capture, const struct activity *activity, int64_t time)
+{
+    int32_t rank = rank_of(capture, activity->thread);
+    uint64_t request = activity_request(activity);
+    uint64_t *address = map_take(&capture->posts, (uint64_t)rank, activity->id);
+    const struct flight *flight = map_get(&capture->flights, activity->message, 0);
+    if (address && flight && flight->arrived)
+        plan_message(capture, activity->message, *address, request);
+    free(address);
+    if (!in_window(capture, time))
+        return;
+    if (activity->cancelled || activity->failed)
+        lose(capture, LOSS_CANCELLED);
+    if (activity->freed)
+        plan_action(capture, rank, (struct action){ACTION_FORGET, .request = request});
+    else if (activity->message || activity->request)
+        plan_wait(capture, rank, request, time);
+}
+
+static void plan_collectives(struct capture *capture, const struct state *state, int32_t rank)
+{
+    for (uint32_t i = 0; i < state->started.count; i++) {
+        const struct activity *activity = state->started.items[i];
+        if (!ti_collective_is_replayed(activity->function) || activity->failed)
+            continue;
+        plan_computing(capture, rank);
+        if (state->unfinished)
+            lose(capture, LOSS_COLLECTIVE);
+        else
+            ti_collective_plan(capture->plan, activity, activity_request(activity), state->end);
+    }
+}
+
+static bool is_bare_collective(const struct state *state)
+{
+    const struct function *function = &functions[state->function];
+    return function->role == ROLE_COLLECTIVE && !state->on && !state->started.count &&
+           !state->error && !(function->traits & (TRAIT_NONBLOCKING | TRAIT_PERSISTENT));
+}
+
+static void plan_call(struct capture *capture, const struct state *state, int32_t rank)
+{
+    uint64_t guessed = is_bare_collective(state) ? ++capture->ranks[rank].guessed_collectives : 0;
+    if (in_window(capture, state->end)) {
+        ti_losses_count_state(&capture->plan->losses, state);
+        plan_collectives(capture, state, rank);
+        if (guessed) {
+            plan_computing(capture, rank);
+            ti_collective_guess(capture->plan, state, guessed);
+        }
+    }
+    for (uint32_t i = 0; i < state->completed.count; i++)
+        complete(capture, state->completed.items[i], state->end);
+}
+
+static void on_leave(void *context, const struct state *state)
+{
+    struct capture *capture = context;
+    int32_t rank = rank_of(capture, state->thread);
+    if (rank == ROSTER_ABSENT)
+        return;
+    advance(capture, state->thread, state->end, false);
+    capture->threads[state->thread->index].polling = state->fruitless;
+    enum role role = functions[state->function].role;
+    bool uses_file = role >= ROLE_FILE_OPEN && role <= ROLE_FILE_CONTROL;
+    if (uses_file && in_window(capture, state->end))
+        lose(capture, LOSS_FILE);
+    if (uses_file || state->kind == STATE_SLEEPING)
+        plan_sleep(capture, state);
+    plan_call(capture, state, rank);
+    if (role == ROLE_COLLECTIVE && in_window(capture, state->end))
+        ti_network_measure_collective(capture->network, state);
+}
+
+static void on_migrate(void *context, const struct migration *migration)
+{
+    struct capture *capture = context;
+    if (migration->requested && rank_of(capture, migration->thread) != ROSTER_ABSENT &&
+        in_window(capture, migration->time))
+        lose(capture, LOSS_MARK);
+}
+
+bool ti_capture(struct trace *trace, const struct view *view, struct ti_plan *plan,
+                struct ti_network *network, struct failure *failure)
+{
+    double threshold = trace->settings.cpu_threshold * 1e9;
+    struct capture capture = {
+        .view = view,
+        .plan = plan,
+        .network = network,
+        .polling_gap = threshold < BRIEF_GAP ? (int64_t)threshold : BRIEF_GAP,
+        .ranks = memory_zeroed((size_t)plan->roster->count, sizeof(struct rank_clock)),
+        .threads = memory_zeroed(trace->thread_count, sizeof(struct thread_clock)),
+    };
+    struct sink sink = {
+        .context = &capture,
+        .thread_begin = on_thread_begin,
+        .thread_end = on_thread_end,
+        .enter = on_enter,
+        .leave = on_leave,
+        .send = on_send,
+        .receive = on_receive,
+        .migrate = on_migrate,
+    };
+    bool played = trace_play(trace, &sink, failure);
+    plan->losses.counts[LOSS_OUT_OF_VIEW] += capture.flights.count;
+    map_free(&capture.flights, free);
+    map_free(&capture.posts, free);
+    free(capture.ranks);
+    free(capture.threads);
+    return played;
+}
