@@ -1,5 +1,7 @@
 #include "cli/launcher.h"
 
+#include "base/program.h"
+#include "base/text.h"
 #include "cli/launcher_open_mpi.h"
 
 #include <string.h>
@@ -39,11 +41,25 @@ static enum launcher launcher_identify(const char *word)
     return launcher;
 }
 
+static bool preload_needs_search(void)
+{
+    const char *item = getenv(PRELOAD);
+    while (item && *(item += strspn(item, ": "))) {
+        size_t length = strcspn(item, ": ");
+        if (!memchr(item, '/', length))
+            return true;
+        item += length;
+    }
+    return false;
+}
+
 static word_list traced_variables(void)
 {
     word_list names = {0};
+    if (preload_needs_search() && getenv("LD_LIBRARY_PATH"))
+        ARRAY_PUSH(names, string_copy("LD_LIBRARY_PATH"));
     for (char **entry = environ; *entry; entry++)
-        if (word_starts(*entry, PRELOAD "=") || word_starts(*entry, "RANKLINE_"))
+        if (text_starts_with(*entry, PRELOAD "=") || text_starts_with(*entry, "RANKLINE_"))
             ARRAY_PUSH(names, string_format("%.*s", (int)strcspn(*entry, "="), *entry));
     return names;
 }
@@ -100,7 +116,7 @@ static void srun_rewrite(word_list *words, size_t launcher, const word_list *nam
         char **word = &words->items[at];
         if (!in_options || strcmp(*word, ":") == 0) {
             in_options = strcmp(*word, ":") == 0;
-        } else if (word_starts(*word, "--export=")) {
+        } else if (text_starts_with(*word, "--export=")) {
             slurm_extend_export(word, strlen("--export="), names);
         } else if (strcmp(*word, "--export") == 0 && ++at < words->count) {
             slurm_extend_export(word + 1, 0, names);
@@ -120,7 +136,7 @@ char **launcher_rewrite(char *const *line)
     for (; *line; line++)
         ARRAY_PUSH(words, string_copy(*line));
     ARRAY_EACH (word, words)
-        if (word_starts(*word, PRELOAD "="))
+        if (text_starts_with(*word, PRELOAD "="))
             preload_merge(word, *word + strlen(PRELOAD "="));
 
     word_list names = traced_variables();

@@ -1,5 +1,8 @@
 #include "cli/launcher_open_mpi.h"
 
+#include "base/program.h"
+#include "base/text.h"
+
 #include <regex.h>
 #include <stdio.h>
 #include <string.h>
@@ -105,7 +108,7 @@ static bool open_mpi_extend_list(word_list *words, size_t launcher, const word_l
 static bool open_mpi_defines(const word_list *words, size_t start, const char *name)
 {
     for (size_t at = start + 1; at + 1 < words->count && strcmp(words->items[at], ":") != 0; at++)
-        if (word_is_option(words->items[at], "x") && word_starts(words->items[at + 1], name) &&
+        if (word_is_option(words->items[at], "x") && text_starts_with(words->items[at + 1], name) &&
             words->items[at + 1][strlen(name)] == '=')
             return true;
     return false;

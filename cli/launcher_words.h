@@ -14,7 +14,6 @@ typedef ARRAY(char *) word_list;
 void words_insert(word_list *words, size_t at, const char *word);
 void words_free(word_list *words);
 
-bool word_starts(const char *text, const char *start);
 /* With one dash or two. */
 bool word_is_option(const char *word, const char *name);
 /* Takes `text` over. */
@@ -25,9 +24,5 @@ void word_replace(char **word, char *text);
 void preload_merge(char **word, const char *value);
 /* Adds the names that it lacks to a list of NAME or NAME=value, from `start` of the word on. */
 void list_extend(char **word, size_t start, char separator, const word_list *names);
-
-bool program_exists(const char *path);
-/* The file that a shell would run, with links followed; or NULL. The caller frees it. */
-char *program_find(const char *word);
 
 #endif
