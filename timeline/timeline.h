@@ -30,7 +30,8 @@ struct communicator {
     uint32_t serial;   /* in order of appearance, never reused in a play: 0 is MPI_COMM_WORLD */
     const char *name;  /* "world", "self", or a short name that is the same on every run */
     uint64_t parent;   /* its identity, or 0 */
-    /* By rank in the communicator. groups[1] is empty unless it is an intercommunicator. */
+    /* By rank in the communicator; RANK_UNKNOWN for a process outside the trace. groups[1] is empty
+     * unless it is an intercommunicator. */
     struct rank_list groups[2];
 };
 
@@ -56,7 +57,9 @@ struct message {
     enum function_id send_function;
     uint32_t send_site;
     const char *category;
+    bool sent_in_pause;
     /* At `receive` only. */
+    bool received_in_pause;
     const struct thread *receiver;
     int64_t post_time;    /* entry of the call that posted the receive, or of the matching probe */
     int64_t receive_time; /* return of the call that completed it */
@@ -82,7 +85,9 @@ struct activity {
     bool any_source, any_tag; /* how a receive was posted */
     uint64_t sent, received;  /* as in struct outcome; `received` is real once completed */
     struct size_list sent_sizes, received_sizes;
-    uint64_t sequence; /* TRAIT_COLLECTIVE: from 1; (on->identity, sequence) names the instance */
+    /* TRAIT_COLLECTIVE: (on->identity, sequence) names the instance. It counts from 1, but the
+     * n-th start of a persistent one has (sequence of its _init call) << 32 | n. 0 without `on`. */
+    uint64_t sequence;
     uint64_t message;  /* id of the message it sent, or once completed received; 0 if none */
     bool cancelled, failed;
     bool freed; /* ended by MPI_Request_free, so nobody saw it complete */
@@ -194,6 +199,7 @@ struct trace {
     struct trace_rank *ranks;
     uint32_t thread_count, host_count;
     bool complete;             /* every rank is there, undamaged, and finalized */
+    bool has_pauses;           /* some rank calls MPI_Pcontrol(0) */
     int64_t duration;          /* time of the last event */
     int64_t wall_start;        /* CLOCK_REALTIME nanoseconds at time 0, or 0 if unknown */
     int64_t clock_uncertainty; /* between hosts, after correction; 0 on one host, -1 if unknown */

@@ -1,0 +1,143 @@
+/* One pass through a recording: the state that the parts of timeline/ share while it runs.
+ *
+ * play.c merges the ranks' records by time; states.c keeps each thread's stack; calls.c and
+ * returns.c give MPI calls their meaning; tasks.c follows activities; matching.c pairs sends with receives. */
+#ifndef TIMELINE_PLAY_H
+#define TIMELINE_PLAY_H
+
+#include "timeline/agenda.h"
+#include "timeline/clocks.h"
+#include "timeline/communicators.h"
+#include "timeline/findings.h"
+#include "timeline/pool.h"
+#include "timeline/requests.h"
+
+enum pass {
+    /* Adds to the findings and shows the clocks what happened. A receive may precede its send. */
+    PASS_SURVEY,
+    /* Relies on the findings, and holds a rank back until the messages it receives are sent. */
+    PASS_PLAY,
+};
+
+struct task_list {
+    ARRAY(const struct activity *) activities; /* each is the start of a task */
+};
+
+/* An open state. Frames stay allocated, one for each depth that their thread has reached. */
+struct frame {
+    struct state state;
+    struct frame *outer, *inner;
+    /* The rest is for calls. */
+    struct member *on;
+    uint64_t object;
+    uint64_t step;
+    int64_t raw_start;
+    bool foreseen; /* its outcome came right after its entry */
+    bool settled;  /* `completed` is filled in */
+    size_t ready;  /* so many of `completed` wait for no send */
+    struct task *model; /* of the persistent request or the message handle that it makes */
+    struct task_list started, awaited, completed;
+    ARRAY(struct request *) requests; /* by index in the call's array; NULL if unknown */
+};
+
+/* A thread. "Raw" times are those of its records. */
+struct strand {
+    struct thread thread;
+    struct process *process;
+    struct cursor *cursor;
+    struct record *next; /* NULL at the end */
+    struct frame *top;   /* the innermost open state, or `floor` */
+    uint32_t busy;       /* open calls, folds and sleeps */
+    bool begun, ended;
+    bool in_gap; /* computing since `time` */
+    int64_t time, raw_time; /* of its last event */
+    int64_t raw_due;        /* of its next one */
+    struct record records[2];
+    struct frame floor;
+};
+
+enum {
+    OVERTAKING_BUCKETS = 32,
+};
+
+/* A rank. */
+struct process {
+    struct play *play;
+    int32_t rank;
+    uint32_t host;
+    struct strand *strands;
+    uint32_t strand_count;
+    struct agenda agenda; /* of its strands, by raw time */
+    bool paused;
+    bool lingers; /* it has no more records, but a state that lasts until the trace ends */
+    bool closed; /* it takes no more part in matching: it ended, or part of it is lost */
+    uint64_t steps, ordinals, activity_count, request_count;
+    struct rank_findings *findings;
+    size_t resolutions_passed;
+    struct handles handles;
+    struct requests requests;
+    struct map probed;        /* message handles, to the task that matched the message */
+    struct ring *pending;     /* the tasks of its active requests */
+    struct task *awaited; /* the receive whose send it is held back for */
+    /* By a hash of the channel: the last-posted receive that has been given its message. */
+    uint64_t latest[OVERTAKING_BUCKETS];
+};
+
+/* A wildcard receive that nothing completed, so that no status tells which message it took. */
+struct lost_wildcard {
+    int32_t rank, source, tag;
+    uint64_t context, ordinal;
+};
+
+struct tally {
+    uint64_t states, messages;
+    uint64_t unreceived; /* messages to ranks whose calls are all there */
+    uint64_t unseen;     /* messages whose receive, if there is one, was not seen to complete */
+    bool pauses;
+    bool resolved; /* there are new resolutions */
+    bool misled;   /* what it learned would have changed how it paired messages */
+};
+
+struct play {
+    /* The caller sets these and zeroes the rest. */
+    struct trace *trace;
+    struct findings *findings;
+    struct clocks *clocks;
+    enum pass pass;
+    struct sink sink;
+
+    struct tally tally;
+    int64_t origin; /* what clocks_correct() gives at time 0 */
+    int64_t now;
+    int64_t threshold;
+    bool shown[FUNCTION_LIMIT];
+    struct process *processes;
+    struct strand *strands;
+    struct agenda agenda; /* of the processes that are not held back */
+    ARRAY(int32_t) woken; /* ranks to put back on it */
+    struct communicators communicators;
+    struct map channels;
+    ARRAY(struct lost_wildcard) lost_wildcards;
+    struct pool task_pool, request_pool, envelope_pool, channel_pool;
+};
+
+/* Runs the pass, and frees all that it allocated. */
+void play_run(struct play *play);
+
+/* Keeps sums and differences of a forged recording's times from overflowing. */
+static inline int64_t raw_time_bounded(int64_t raw)
+{
+    const int64_t limit = INT64_MAX / 8;
+    return raw > limit ? limit : raw < -limit ? -limit : raw;
+}
+
+/* When a rank's raw time is on the trace's clock, if nothing holds the rank back. */
+static inline int64_t process_time(const struct process *process, int64_t raw)
+{
+    const struct play *play = process->play;
+    if (play->trace->host_count > 1)
+        raw = clocks_correct(play->clocks, process->host, raw);
+    return raw - play->origin > play->now ? raw - play->origin : play->now;
+}
+
+#endif

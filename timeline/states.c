@@ -1,0 +1,181 @@
+#include "timeline/states.h"
+
+static bool keeps_busy(enum state_kind kind)
+{
+    return kind == STATE_CALL || kind == STATE_FOLD || kind == STATE_SLEEPING;
+}
+
+struct frame *states_push(struct strand *strand, enum state_kind kind, const char *name)
+{
+    static const struct state blank = {
+        .end = -1, .dest = RANK_UNKNOWN, .source = RANK_UNKNOWN, .root = RANK_UNKNOWN};
+    struct frame *outer = strand->top;
+    if (!outer->inner) {
+        outer->inner = NEW(struct frame);
+        outer->inner->outer = outer;
+    }
+    strand->top = outer->inner;
+    strand->busy += keeps_busy(kind);
+
+    struct state *state = &strand->top->state;
+    *state = blank;
+    state->kind = kind;
+    state->name = name;
+    state->thread = &strand->thread;
+    state->depth = outer == &strand->floor ? 0 : outer->state.depth + 1;
+    state->start = strand->process->play->now;
+    state->hidden = state->paused = strand->process->paused;
+    return strand->top;
+}
+
+void states_enter(struct strand *strand)
+{
+    struct play *play = strand->process->play;
+    play->tally.states++;
+    if (play->sink.enter)
+        play->sink.enter(play->sink.context, &strand->top->state);
+}
+
+void states_leave(struct strand *strand)
+{
+    const struct play *play = strand->process->play;
+    struct state *state = &strand->top->state;
+    state->end = play->now;
+    if (play->sink.leave)
+        play->sink.leave(play->sink.context, state);
+    strand->busy -= keeps_busy(state->kind);
+    strand->top = strand->top->outer;
+}
+
+int64_t states_foresee(const struct strand *strand, int64_t raw, bool may_receive)
+{
+    const struct process *process = strand->process;
+    if (process->play->findings->early_receives && (may_receive || process->strand_count > 1))
+        return -1;
+    return process_time(process, raw);
+}
+
+void states_begin_gap(struct strand *strand)
+{
+    const struct play *play = strand->process->play;
+    strand->in_gap = true;
+    int64_t length = process_time(strand->process, strand->raw_due) - play->now;
+    if (length < play->threshold)
+        return;
+    struct state *state = &states_push(strand, STATE_COMPUTING, "computing")->state;
+    state->end = states_foresee(strand, strand->raw_due, false);
+    states_enter(strand);
+}
+
+void states_end_gap(struct strand *strand)
+{
+    strand->in_gap = false;
+    strand->thread.computing += strand->process->play->now - strand->time;
+    if (strand->top->state.kind == STATE_COMPUTING)
+        states_leave(strand);
+}
+
+void states_begin_fold(struct strand *strand, const struct fold *fold)
+{
+    struct state *state = &states_push(strand, STATE_FOLD, "polling")->state;
+    bool shown = false, alike = fold->count > 0;
+    for (uint32_t i = 0; i < fold->count; i++) {
+        shown |= strand->process->play->shown[fold->polls[i].function];
+        alike &= fold->polls[i].function == fold->polls[0].function;
+    }
+    if (alike) {
+        state->function = (enum function_id)fold->polls->function;
+        state->name = functions[state->function].name;
+    }
+    state->fold = *fold;
+    state->site = fold->count ? fold->polls->site : 0;
+    state->fruitless = true;
+    state->hidden |= !shown;
+    state->end = states_foresee(strand, strand->raw_due, false);
+    state->fold.end = process_time(strand->process, strand->raw_due);
+    states_enter(strand);
+}
+
+static void open_mark(struct strand *strand, const struct mark *mark, enum state_kind kind,
+                      const char *name)
+{
+    struct state *state = &states_push(strand, kind, name)->state;
+    state->site = mark->site;
+    const struct record *next = strand->next;
+    if (kind == STATE_SLEEPING && next && next->kind == RECORD_MARK &&
+        next->mark.kind == MARK_SLEEP_OUT)
+        state->end = states_foresee(strand, strand->raw_due, false);
+    states_enter(strand);
+}
+
+static void close_mark(struct strand *strand, enum state_kind kind)
+{
+    if (strand->top != &strand->floor && strand->top->state.kind == kind)
+        states_leave(strand);
+}
+
+static void migrate(struct strand *strand, bool requested, struct placement place)
+{
+    const struct play *play = strand->process->play;
+    struct thread *thread = &strand->thread;
+    struct migration migration = {thread, play->now, requested, thread->cpu, thread->numa_node};
+    thread->cpu = place.cpu;
+    thread->numa_node = place.numa_node;
+    if (play->sink.migrate)
+        play->sink.migrate(play->sink.context, &migration);
+}
+
+static void move(struct strand *strand, uint64_t value)
+{
+    struct thread *thread = &strand->thread;
+    struct placement place = {(int32_t)value, (int32_t)(value >> 32)};
+    if (place.cpu < 0)
+        return;
+    place.numa_node = place.numa_node < 0 ? -1 : place.numa_node;
+    if (thread->cpu < 0) {
+        strand->process->play->findings->placements[thread->index] = place;
+        thread->cpu = place.cpu;
+        thread->numa_node = place.numa_node;
+    } else if (place.cpu != thread->cpu || place.numa_node != thread->numa_node) {
+        migrate(strand, false, place);
+    }
+}
+
+void states_mark(struct strand *strand, const struct mark *mark)
+{
+    struct thread *thread = &strand->thread;
+    const char *text = mark->text && mark->text[0] ? mark->text : NULL;
+    switch (mark->kind) {
+    case MARK_SLEEP_IN:
+        open_mark(strand, mark, STATE_SLEEPING, "sleeping");
+        break;
+    case MARK_SLEEP_OUT:
+        close_mark(strand, STATE_SLEEPING);
+        break;
+    case MARK_ITERATION_IN:
+        open_mark(strand, mark, STATE_ITERATION, "iteration");
+        break;
+    case MARK_ITERATION_OUT:
+        close_mark(strand, STATE_ITERATION);
+        break;
+    case MARK_REGION_IN:
+        open_mark(strand, mark, STATE_REGION, text ? text : "region");
+        break;
+    case MARK_REGION_OUT:
+        close_mark(strand, STATE_REGION);
+        break;
+    case MARK_CATEGORY:
+        thread->category = text;
+        break;
+    case MARK_MIGRATE:
+        migrate(strand, true, (struct placement){thread->cpu, thread->numa_node});
+        break;
+    case MARK_CPU:
+        move(strand, mark->value);
+        break;
+    case MARK_SKIPPED:
+        thread->charged =
+            raw_time_bounded(thread->charged + raw_time_bounded((int64_t)(mark->value & INT64_MAX)));
+        break;
+    }
+}

@@ -1,0 +1,207 @@
+/* A recording as a trace. Opening it surveys it, so that a play knows at each send whether the
+ * message will arrive, and at each receive which message it takes. */
+#include "timeline/notes.h"
+#include "timeline/play.h"
+#include "timeline/symbols.h"
+
+/* A survey is repeated when what it learned changes what it did. Real recordings settle in three;
+ * the limit is for forged ones. */
+enum {
+    MAX_PASSES = 6,
+};
+
+struct recorded_trace {
+    struct trace trace;
+    struct findings findings;
+    struct clocks *clocks;
+    struct symbols *symbols;
+};
+
+static struct tally run(struct recorded_trace *self, enum pass pass, struct sink sink)
+{
+    struct trace *trace = &self->trace;
+    struct play play = {trace, &self->findings, self->clocks, pass, .sink = sink};
+    play_run(&play);
+    trace->duration = play.now;
+    trace->wall_start = play.origin;
+    if (trace->host_count == 1)
+        trace->wall_start = clocks_correct(self->clocks, 0, play.origin);
+    return play.tally;
+}
+
+static bool play_recording(struct trace *trace, const struct sink *sink, struct failure *failure)
+{
+    (void)failure;
+    run((struct recorded_trace *)trace, PASS_PLAY, *sink);
+    notes_adopt(trace);
+    return true;
+}
+
+static const struct location *locate(struct trace *trace, uint32_t site)
+{
+    struct recorded_trace *self = (struct recorded_trace *)trace;
+    if (!self->symbols)
+        self->symbols = symbols_open(trace);
+    return symbols_locate(self->symbols, site);
+}
+
+static void close_recording(struct trace *trace)
+{
+    struct recorded_trace *self = (struct recorded_trace *)trace;
+    for (int32_t rank = 0; rank < trace->rank_count; rank++) {
+        struct rank_findings *findings = &self->findings.ranks[rank];
+        bits_free(&findings->withdrawn);
+        bits_free(&findings->unmatched);
+        ARRAY_FREE(findings->resolutions);
+    }
+    map_free(&self->findings.outcomes, free);
+    free(self->findings.ranks);
+    free(self->findings.placements);
+    if (self->symbols)
+        symbols_close(self->symbols);
+    clocks_close(self->clocks);
+    recording_close(trace->recording);
+    free(trace->ranks);
+    free(self);
+}
+
+static void describe_ranks(struct recorded_trace *self)
+{
+    struct trace *trace = &self->trace;
+    const struct recording *recording = trace->recording;
+    trace->rank_count = recording->rank_count;
+    trace->host_count = recording->host_count;
+    trace->ranks = memory_zeroed((size_t)trace->rank_count, sizeof *trace->ranks);
+    for (int32_t rank = 0; rank < trace->rank_count; rank++) {
+        const struct recorded_rank *recorded = &recording->ranks[rank];
+        struct trace_rank *described = &trace->ranks[rank];
+        *described = (struct trace_rank){recorded->ending, "", .first_thread = trace->thread_count};
+        if (recorded->ending == ENDING_MISSING)
+            continue;
+        described->host = recording->hosts[recorded->host].name;
+        described->host_index = recorded->host;
+        described->thread_count = recorded->thread_count ? recorded->thread_count : 1;
+        trace->thread_count += described->thread_count;
+    }
+    self->findings.ranks = memory_zeroed((size_t)trace->rank_count, sizeof *self->findings.ranks);
+    self->findings.placements = memory_zeroed(trace->thread_count, sizeof(struct placement));
+    for (uint32_t i = 0; i < trace->thread_count; i++)
+        self->findings.placements[i] = (struct placement){-1, -1};
+}
+
+static void show_init(struct recorded_trace *self, int32_t rank)
+{
+    struct cursor *cursor = cursor_open(self->trace.recording, rank, 0);
+    struct record record;
+    struct clock_span span = {.host = self->trace.ranks[rank].host_index};
+    while (cursor_next(cursor, &record)) {
+        if (record.kind == RECORD_MARK)
+            continue;
+        if (record.kind > RECORD_LEAVE ||
+            (record.function != FN_Init && record.function != FN_Init_thread))
+            break;
+        if (record.kind == RECORD_LEAVE) {
+            span.end = raw_time_bounded(record.time);
+            clocks_see_init(self->clocks, span);
+            break;
+        }
+        span.start = span.waiting = raw_time_bounded(record.time);
+    }
+    cursor_close(cursor);
+}
+
+/* Wall clocks may be hours apart, and a survey in their order would hold all messages at once. */
+static void guess_clocks(struct recorded_trace *self)
+{
+    const struct recording *recording = self->trace.recording;
+    if (self->clocks)
+        clocks_close(self->clocks);
+    self->clocks = clocks_open(recording->hosts, recording->host_count);
+    if (recording->host_count <= 1)
+        return;
+    for (int32_t rank = 0; rank < recording->rank_count; rank++) {
+        if (self->trace.ranks[rank].thread_count && recording->ranks[rank].world_first == 0)
+            show_init(self, rank);
+    }
+    clocks_fit(self->clocks);
+}
+
+static int compare_resolutions(const void *one, const void *other)
+{
+    const struct resolution *a = one, *b = other;
+    return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+}
+
+/* `settled` is false if it must be done again. */
+static struct tally survey_once(struct recorded_trace *self, bool *settled)
+{
+    struct rank_findings *ranks = self->findings.ranks, *end = ranks + self->trace.rank_count;
+    for (struct rank_findings *rank = ranks; rank < end; rank++)
+        bits_free(&rank->unmatched);
+    self->findings.early_receives = false;
+    guess_clocks(self);
+    struct tally tally = run(self, PASS_SURVEY, (struct sink){0});
+
+    bool unmatched = false;
+    for (struct rank_findings *rank = ranks; rank < end; rank++) {
+        unmatched |= rank->unmatched.words.count > 0;
+        if (rank->resolutions.count > rank->sorted_resolutions)
+            qsort(rank->resolutions.items, rank->resolutions.count, sizeof(struct resolution),
+                  compare_resolutions);
+        rank->sorted_resolutions = rank->resolutions.count;
+    }
+    /* A resolution swaps messages within a channel, which matters only if some are left over. */
+    *settled = !tally.misled && !(tally.resolved && unmatched);
+    return tally;
+}
+
+/* Holding ranks back may lengthen the trace, and shows pairs that no order can satisfy. */
+static void rehearse(struct recorded_trace *self, struct tally *surveyed)
+{
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
+        struct tally tally = run(self, PASS_PLAY, (struct sink){0});
+        surveyed->states = tally.states;
+        surveyed->unseen = tally.unseen + tally.unreceived - surveyed->unreceived;
+        if (!tally.misled)
+            return;
+    }
+}
+
+static void survey(struct recorded_trace *self)
+{
+    struct trace *trace = &self->trace;
+    struct tally tally;
+    bool settled = false;
+    for (int pass = 0; !settled && pass < MAX_PASSES; pass++)
+        tally = survey_once(self, &settled);
+    if (trace->host_count > 1) {
+        clocks_fit(self->clocks);
+        self->findings.early_receives = true;
+    }
+    if (self->findings.early_receives || !settled)
+        rehearse(self, &tally);
+    trace->clock_uncertainty = clocks_uncertainty(self->clocks);
+    trace->has_pauses = tally.pauses;
+    trace->state_count = tally.states;
+    trace->message_count = tally.messages;
+    trace->undelivered_count = tally.unreceived + tally.unseen;
+    notes_write(trace, &tally);
+}
+
+struct trace *trace_open_recording(const char *path, struct failure *failure)
+{
+    static const struct trace_source source = {play_recording, locate, close_recording};
+    struct recording *recording = recording_open(path, failure);
+    if (!recording)
+        return NULL;
+    struct recorded_trace *self = NEW(struct recorded_trace);
+    struct trace *trace = &self->trace;
+    trace->source = &source;
+    trace->recording = recording;
+    trace->path = recording->path;
+    settings_reset(&trace->settings);
+    settings_apply(&trace->settings, recording->settings, NULL);
+    describe_ranks(self);
+    survey(self);
+    return trace;
+}
