@@ -165,8 +165,8 @@ static void bind_requests(struct strand *strand, const struct entry *entry, enum
     struct frame *frame = strand->top;
     const struct requests *requests = &strand->process->requests;
     ARRAY_RESERVE(frame->requests, entry->request_count);
-    bool holds =
-        role == ROLE_COMPLETE || role == ROLE_PEEK || role == ROLE_START || role == ROLE_REQUEST_FREE;
+    bool holds = role == ROLE_COMPLETE || role == ROLE_PEEK || role == ROLE_START ||
+                 role == ROLE_REQUEST_FREE;
     if (holds) {
         frame->requests.count = entry->request_count;
         requests_hold(requests, entry, frame->requests.items);
@@ -204,7 +204,8 @@ static uint64_t reserve_ordinals(struct process *process, const struct entry *en
     else if (role == ROLE_SENDRECV)
         process->ordinals += 2;
     else
-        process->ordinals += role == ROLE_SEND || role == ROLE_RECEIVE || role == ROLE_MATCHING_PROBE;
+        process->ordinals +=
+            role == ROLE_SEND || role == ROLE_RECEIVE || role == ROLE_MATCHING_PROBE;
     return first;
 }
 

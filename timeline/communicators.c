@@ -149,7 +149,8 @@ static struct member *join_world(struct handles *handles)
 
 static struct member *join_self(struct handles *handles)
 {
-    struct communicator model = {.identity = hash_mix(hash_mix(0, SEED_SELF), (uint64_t)handles->rank),
+    struct communicator model = {.identity =
+                                     hash_mix(hash_mix(0, SEED_SELF), (uint64_t)handles->rank),
                                  .name = "self",
                                  .groups = {{1, &handles->rank}}};
     return join(handles, share(handles->all, model), 0, 0);
@@ -303,7 +304,8 @@ struct member *handles_create(struct handles *handles, const struct function *fu
         return NULL;
     struct member *member = NULL;
     if (!(function->traits & TRAIT_DUPLICATE))
-        member = from_members(handles, function->traits & TRAIT_UNPARENTED ? NULL : parent, outcome);
+        member =
+            from_members(handles, function->traits & TRAIT_UNPARENTED ? NULL : parent, outcome);
     else if (parent)
         member = duplicate(handles, parent);
     return enter(handles, HANDLE_COMMUNICATOR, handle, member);

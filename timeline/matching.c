@@ -204,7 +204,8 @@ static struct task *in_line(const struct ring *link)
 
 static void line_up(struct process *process, struct task *task, int32_t source, int32_t tag)
 {
-    struct channel *channel = channel_open(process->play, task->context, source, process->rank, tag);
+    struct channel *channel =
+        channel_open(process->play, task->context, source, process->rank, tag);
     struct ring *later = channel->line;
     if (later && in_line(later)->ordinal < task->ordinal) {
         later = NULL;
@@ -403,9 +404,9 @@ void matching_give_up(struct process *process, struct task *task)
     if (task->envelope)
         drop_envelope(process, task);
     else if (task->unclaimed && !task->channel && activity->request && play->pass == PASS_SURVEY)
-        ARRAY_PUSH(play->lost_wildcards, (struct lost_wildcard){process->rank, activity->peer,
-                                                                activity->tag, task->context,
-                                                                task->ordinal});
+        ARRAY_PUSH(play->lost_wildcards,
+                   (struct lost_wildcard){process->rank, activity->peer, activity->tag,
+                                          task->context, task->ordinal});
     leave_line(process, task);
 }
 

@@ -34,7 +34,8 @@ static void note_endings(struct trace *trace)
         trace_note(trace, "the recording is incomplete: %s died before the end of MPI_Finalize",
                    names.text);
     if (ranks_ending(trace, ENDING_EXITED, &names))
-        trace_note(trace, "the recording is incomplete: %s exited without MPI_Finalize", names.text);
+        trace_note(trace, "the recording is incomplete: %s exited without MPI_Finalize",
+                   names.text);
     if (ranks_ending(trace, ENDING_CUT_SHORT, &names))
         trace_note(trace, "the recording is incomplete: it was cut short on %s", names.text);
 }

@@ -215,7 +215,8 @@ static void strand_open(struct process *process, uint32_t number)
     struct strand *strand = &process->strands[number];
     uint32_t index = (uint32_t)(strand - play->strands);
     struct placement place = play->findings->placements[index];
-    strand->thread = (struct thread){index, process->rank, number, place.cpu, place.numa_node, .category = NULL};
+    strand->thread =
+        (struct thread){index, process->rank, number, place.cpu, place.numa_node, .category = NULL};
     strand->process = process;
     strand->top = &strand->floor;
     strand->floor.state.kind = STATE_REGION;

@@ -1,7 +1,8 @@
 /* One pass through a recording: the state that the parts of timeline/ share while it runs.
  *
  * play.c merges the ranks' records by time; states.c keeps each thread's stack; calls.c and
- * returns.c give MPI calls their meaning; tasks.c follows activities; matching.c pairs sends with receives. */
+ * returns.c give MPI calls their meaning; tasks.c follows activities; matching.c pairs sends with
+ * receives. */
 #ifndef TIMELINE_PLAY_H
 #define TIMELINE_PLAY_H
 
@@ -32,9 +33,9 @@ struct frame {
     uint64_t object;
     uint64_t step;
     int64_t raw_start;
-    bool foreseen; /* its outcome came right after its entry */
-    bool settled;  /* `completed` is filled in */
-    size_t ready;  /* so many of `completed` wait for no send */
+    bool foreseen;      /* its outcome came right after its entry */
+    bool settled;       /* `completed` is filled in */
+    size_t ready;       /* so many of `completed` wait for no send */
     struct task *model; /* of the persistent request or the message handle that it makes */
     struct task_list started, awaited, completed;
     ARRAY(struct request *) requests; /* by index in the call's array; NULL if unknown */
@@ -49,7 +50,7 @@ struct strand {
     struct frame *top;   /* the innermost open state, or `floor` */
     uint32_t busy;       /* open calls, folds and sleeps */
     bool begun, ended;
-    bool in_gap; /* computing since `time` */
+    bool in_gap;            /* computing since `time` */
     int64_t time, raw_time; /* of its last event */
     int64_t raw_due;        /* of its next one */
     struct record records[2];
@@ -70,14 +71,14 @@ struct process {
     struct agenda agenda; /* of its strands, by raw time */
     bool paused;
     bool lingers; /* it has no more records, but a state that lasts until the trace ends */
-    bool closed; /* it takes no more part in matching: it ended, or part of it is lost */
+    bool closed;  /* it takes no more part in matching: it ended, or part of it is lost */
     uint64_t steps, ordinals, activity_count, request_count;
     struct rank_findings *findings;
     size_t resolutions_passed;
     struct handles handles;
     struct requests requests;
-    struct map probed;        /* message handles, to the task that matched the message */
-    struct ring *pending;     /* the tasks of its active requests */
+    struct map probed;    /* message handles, to the task that matched the message */
+    struct ring *pending; /* the tasks of its active requests */
     struct task *awaited; /* the receive whose send it is held back for */
     /* By a hash of the channel: the last-posted receive that has been given its message. */
     uint64_t latest[OVERTAKING_BUCKETS];

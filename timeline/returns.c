@@ -8,8 +8,9 @@ static void remember_outcome(struct strand *strand, const struct outcome *outcom
 {
     if (!(outcome->fields & (FIELD_ERROR | FIELD_SENT | FIELD_RECEIVED | FIELD_STATUS)))
         return;
-    struct outcome *kept = map_ensure(&strand->process->play->findings->outcomes,
-                                      (uint64_t)strand->thread.rank, strand->top->step, sizeof *kept);
+    struct outcome *kept =
+        map_ensure(&strand->process->play->findings->outcomes, (uint64_t)strand->thread.rank,
+                   strand->top->step, sizeof *kept);
     *kept = (struct outcome){.fields = outcome->fields,
                              .error = outcome->error,
                              .sent = outcome->sent,
@@ -38,7 +39,8 @@ static void make_request(struct strand *strand, const struct outcome *outcome)
     if (request->model)
         task_measure(request->model, outcome, true);
     for (size_t i = 0; i < 2; i++)
-        request->tasks[i] = i < frame->started.activities.count ? task_at(&frame->started, i) : NULL;
+        request->tasks[i] =
+            i < frame->started.activities.count ? task_at(&frame->started, i) : NULL;
     requests_add(&process->requests, request);
 }
 

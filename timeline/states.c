@@ -174,8 +174,8 @@ void states_mark(struct strand *strand, const struct mark *mark)
         move(strand, mark->value);
         break;
     case MARK_SKIPPED:
-        thread->charged =
-            raw_time_bounded(thread->charged + raw_time_bounded((int64_t)(mark->value & INT64_MAX)));
+        thread->charged = raw_time_bounded(thread->charged +
+                                           raw_time_bounded((int64_t)(mark->value & INT64_MAX)));
         break;
     }
 }

@@ -133,7 +133,8 @@ void task_conclude(struct strand *strand, struct task *task, const struct comple
         matching_resolve(process, task);
 }
 
-static void show_clocks(const struct strand *strand, const struct task *task, struct clock_span span)
+static void show_clocks(const struct strand *strand, const struct task *task,
+                        struct clock_span span)
 {
     const struct activity *activity = &task->activity;
     const struct communicator *communicator = activity->on->communicator;

@@ -88,7 +88,7 @@ struct activity {
     /* TRAIT_COLLECTIVE: (on->identity, sequence) names the instance. It counts from 1, but the
      * n-th start of a persistent one has (sequence of its _init call) << 32 | n. 0 without `on`. */
     uint64_t sequence;
-    uint64_t message;  /* id of the message it sent, or once completed received; 0 if none */
+    uint64_t message; /* id of the message it sent, or once completed received; 0 if none */
     bool cancelled, failed;
     bool freed; /* ended by MPI_Request_free, so nobody saw it complete */
 };
@@ -116,12 +116,13 @@ struct state {
     uint32_t depth;
     uint32_t site;
     int64_t start;
-    int64_t end;     /* at `leave`; at `enter` too, unless it is -1 */
-    bool hidden;     /* by INCLUDE or EXCLUDE, or paused */
-    bool paused;     /* by START or MPI_Pcontrol */
-    bool fruitless;  /* a poll that found nothing, or a fold */
-    bool unfinished; /* never returned: it is left where the trace ends */
-    int32_t error;   /* MPI's return code */
+    int64_t end;                     /* at `leave`; at `enter` too, unless it is -1 */
+    bool hidden;                     /* by INCLUDE or EXCLUDE, or paused */
+    bool paused;                     /* by START or MPI_Pcontrol */
+    bool fruitless;                  /* a poll that found nothing, or a fold */
+    bool unfinished;                 /* never returned: it is left where the trace ends */
+    bool clipped_start, clipped_end; /* by the window of a view */
+    int32_t error;                   /* MPI's return code */
 
     /* A call's arguments. Absent peers are RANK_UNKNOWN. */
     const struct membership *on; /* or NULL */
@@ -150,7 +151,8 @@ struct migration {
 /* Any callback may be NULL. A call gives: enter, a `send` for each message it starts, whatever
  * nests inside, a `receive` for each message it completes, leave. A message's `send` always comes
  * before its `receive`. Pointers last until the callback returns, unless said otherwise; an
- * activity lasts until the `leave` that completes it. */
+ * activity lasts until the `leave` that completes it, and a state's `started`, `on` and `fold`
+ * until its own. */
 struct sink {
     void *context;
     void (*thread_begin)(void *context, const struct thread *thread, int64_t time);
@@ -187,7 +189,7 @@ struct trace;
 struct trace_source {
     bool (*play)(struct trace *trace, const struct sink *sink, struct failure *failure);
     const struct location *(*locate)(struct trace *trace, uint32_t site);
-    void (*close)(struct trace *trace);
+    void (*close)(struct trace *trace); /* frees all but the notes, the trace too */
 };
 
 struct trace {

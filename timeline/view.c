@@ -7,12 +7,14 @@ struct filter {
     const struct settings *settings;
     const struct view *view;
     struct sink sink;
+    bool with_hidden;
     struct bits lost; /* messages that leave in view and arrive outside it */
 };
 
 static bool shows_state(const struct filter *filter, const struct state *state)
 {
-    return !state->hidden && view_has_rank(filter->view, state->thread->rank) &&
+    return (!state->hidden || (filter->with_hidden && state->kind == STATE_CALL)) &&
+           view_has_rank(filter->view, state->thread->rank) &&
            (state->kind != STATE_COMPUTING || filter->settings->computing) &&
            (state->kind != STATE_SLEEPING || filter->settings->sleeping);
 }
@@ -89,10 +91,10 @@ static void on_abandon(void *context, const struct activity *activity)
         filter->sink.abandon(filter->sink.context, activity);
 }
 
-bool view_play(struct trace *trace, const struct view *view, const struct sink *sink,
-               struct failure *failure)
+static bool play(struct trace *trace, const struct view *view, const struct sink *sink,
+                 bool with_hidden, struct failure *failure)
 {
-    struct filter filter = {&trace->settings, view, .sink = *sink};
+    struct filter filter = {&trace->settings, view, *sink, .with_hidden = with_hidden};
     bool cut = view->to < trace->duration, played = true;
     if ((cut || trace->has_pauses || !trace->settings.start) && (sink->send || sink->receive))
         played = trace_play(trace, &(struct sink){&filter, .receive = find_lost}, failure);
@@ -109,4 +111,16 @@ bool view_play(struct trace *trace, const struct view *view, const struct sink *
         window_close(window);
     bits_free(&filter.lost);
     return played;
+}
+
+bool view_play(struct trace *trace, const struct view *view, const struct sink *sink,
+               struct failure *failure)
+{
+    return play(trace, view, sink, false, failure);
+}
+
+bool view_play_with_hidden(struct trace *trace, const struct view *view, const struct sink *sink,
+                           struct failure *failure)
+{
+    return play(trace, view, sink, true, failure);
 }

@@ -26,12 +26,6 @@ struct window {
 #define TELL(window, event, ...)                                                                   \
     ((window)->sink.event ? (window)->sink.event((window)->sink.context, __VA_ARGS__) : (void)0)
 
-/* What an event that is past pointed to may be gone. */
-static void forget_lists(struct state *state)
-{
-    state->started = state->awaited = (struct activity_list){0};
-}
-
 static void begin_all(struct window *window)
 {
     for (struct lane *lane = window->lanes; lane < window->lanes + window->lane_count; lane++) {
@@ -39,7 +33,7 @@ static void begin_all(struct window *window)
             continue;
         TELL(window, thread_begin, lane->thread, window->from);
         for (size_t i = 0; i < lane->depth; i++) {
-            forget_lists(lane->states.items[i]);
+            lane->states.items[i]->awaited = (struct activity_list){0};
             TELL(window, enter, lane->states.items[i]);
         }
     }
@@ -51,7 +45,8 @@ static void end_all(struct window *window)
         struct lane *lane = &window->lanes[i];
         while (lane->depth) {
             struct state *state = lane->states.items[--lane->depth];
-            forget_lists(state);
+            state->awaited = (struct activity_list){0};
+            state->clipped_end = true;
             state->end = window->to;
             TELL(window, leave, state);
         }
@@ -77,8 +72,10 @@ static bool reach(struct window *window, int64_t time)
 static void clip(const struct window *window, struct state *copy, const struct state *state)
 {
     *copy = *state;
-    copy->start = state->start < window->from ? window->from : state->start;
-    copy->end = state->end > window->to ? window->to : state->end;
+    copy->clipped_start = state->start < window->from;
+    copy->clipped_end = state->end > window->to;
+    copy->start = copy->clipped_start ? window->from : state->start;
+    copy->end = copy->clipped_end ? window->to : state->end;
 }
 
 static void on_thread_begin(void *context, const struct thread *thread, int64_t time)
@@ -116,8 +113,8 @@ static void on_leave(void *context, const struct state *state)
 {
     struct window *window = context;
     /* A state that ends just as the window begins is not in it. */
-    bool inside = (window->phase != PHASE_BEFORE || state->end > window->from) &&
-                  reach(window, state->end);
+    bool inside =
+        (window->phase != PHASE_BEFORE || state->end > window->from) && reach(window, state->end);
     if (window->phase == PHASE_AFTER)
         return;
     struct lane *lane = &window->lanes[state->thread->index];
@@ -158,8 +155,9 @@ static void on_abandon(void *context, const struct activity *activity)
 struct window *window_open(uint32_t thread_count, int64_t from, int64_t to, const struct sink *sink)
 {
     struct window *window = NEW(struct window);
-    *window = (struct window){*sink, from, to, PHASE_BEFORE, thread_count,
-                              memory_zeroed(thread_count, sizeof *window->lanes)};
+    *window = (struct window){*sink,        from,
+                              to,           PHASE_BEFORE,
+                              thread_count, memory_zeroed(thread_count, sizeof *window->lanes)};
     return window;
 }
 

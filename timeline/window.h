@@ -6,7 +6,8 @@
 
 struct window;
 
-struct window *window_open(uint32_t thread_count, int64_t from, int64_t to, const struct sink *sink);
+struct window *window_open(uint32_t thread_count, int64_t from, int64_t to,
+                           const struct sink *sink);
 /* What to play into. */
 struct sink window_sink(struct window *window);
 void window_close(struct window *window);

@@ -1,0 +1,32 @@
+/* The values of states. Each is declared where the file first uses it. The functions return its
+ * alias, with a space before it. */
+#ifndef PAJE_VALUES_H
+#define PAJE_VALUES_H
+
+#include "base/map.h"
+#include "paje/lines.h"
+#include "timeline/timeline.h"
+
+/* Zeroed but for the first two fields, it has none. */
+struct values {
+    struct lines *lines;
+    unsigned next_alias;
+    unsigned category_type; /* 0 until a category is used */
+    struct map by_address, by_text;
+    const struct word *computing, *calls[FUNCTION_LIMIT];
+};
+
+const struct word *values_find_state(struct values *values, const struct state *state);
+const struct word *values_of_migration(struct values *values, bool requested);
+/* Declares the type of categories too, if need be. */
+const struct word *values_of_category(struct values *values, const char *name);
+void values_free(struct values *values);
+
+static inline const struct word *values_of_state(struct values *values, const struct state *state)
+{
+    const struct word *known =
+        state->kind == STATE_COMPUTING ? values->computing : values->calls[state->function];
+    return known ? known : values_find_state(values, state);
+}
+
+#endif
