@@ -170,7 +170,9 @@ static uint64_t plan_lowered(struct ti_plan *plan, const struct ti_part *part, u
 {
     const struct activity *activity = part->activity;
     uint64_t lane = part->blocking ? 0 : 1 + activity->sequence % OVERLAPPING_TAGS;
-    int32_t tag = ti_spare_tag(hash_mix(hash_mix(1, activity->on->identity), lane));
+    uint64_t persistent = activity->sequence >> 32; /* those may start in any order */
+    int32_t tag =
+        ti_spare_tag(hash_mix(hash_mix(hash_mix(1, activity->on->identity), lane), persistent));
     ti_transfers transfers = {0};
     ti_part_lower(part, &transfers);
 
@@ -236,8 +238,7 @@ static bool part_init(struct ti_part *part, struct roster *roster, const struct 
     int32_t index = roster_group_find(part->groups[on->side], part->rank);
     part->index = (uint32_t)index + (on->side ? part->groups[0]->count : 0);
     if (has_root(part->operation))
-        part->root =
-            activity->peer == RANK_ROOT ? part->rank : roster_number(roster, activity->peer);
+        part->root = roster_number(roster, activity->peer);
     return index != ROSTER_ABSENT;
 }
 

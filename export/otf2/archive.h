@@ -1,0 +1,14 @@
+/* The files of an archive, written through the OTF2 library. */
+#ifndef EXPORT_OTF2_ARCHIVE_H
+#define EXPORT_OTF2_ARCHIVE_H
+
+#include "base/output.h"
+#include "export/otf2/contents.h"
+
+/* Tells our archives from other tools', which have the same files and are not to be replaced. */
+#define OTF2_ARCHIVE_MARKER ".rankline-otf2"
+
+bool otf2_archive_write(struct otf2_contents *contents, const struct output_folder *folder,
+                        struct failure *failure);
+
+#endif
