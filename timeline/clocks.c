@@ -1,75 +1,56 @@
 #include "timeline/clocks.h"
 
-#include "base/memory.h"
 #include "timeline/clocks_collectives.h"
-#include "timeline/clocks_graph.h"
+#include "timeline/clocks_fit.h"
+#include "timeline/clocks_history.h"
 
 #include <math.h>
-
-/* MPI_Init is a barrier in practice but not by the standard, so it only overrules gross errors. */
-#define INIT_TOLERANCE 1e8
 
 /* All-to-all traffic would make a link of every pair of hosts. */
 enum {
     FREE_LINKS = 16384,
     LINKS_PER_HOST = 12, /* beyond those */
     CHANCE_LINKS_PER_HOST = 4,
+    MAX_EPOCHS = 64, /* of one link */
+    EPOCH_BUDGET = 32768,
+    TOLERATED_VIOLATION = 1000, /* nanoseconds, before lines are bent */
 };
 
-/* A host's local time counts from `origin`, so that doubles hold it exactly. */
-struct clock {
-    int64_t wall_offset;
-    bool has_origin, has_init;
-    int64_t origin;
-    double init_start, init_end;
-    uint32_t link_count;
-    int64_t anchor; /* the corrected time at `origin` */
-    double drift;   /* corrected time runs 1 + drift times as fast */
+/* What is added to the hosts' lines: given at evenly spaced knots, and straight between them. */
+struct bends {
+    size_t knot_count;
+    double start, spacing; /* from the anchor of host 0 */
+    double *values;        /* by knot, then host; NULL where lines are enough */
 };
 
 struct clocks {
     uint32_t host_count;
     struct clock *hosts;
-    struct map links; /* by the lower host and the higher */
+    struct map links;           /* histories, by the lower host and the higher */
+    uint32_t (*link_counts)[2]; /* by host, then by whether chance made them */
     struct collectives collectives;
+    struct bends bends;
     int64_t uncertainty;
 };
-
-/* Times come from files, so nothing may overflow. */
-static int64_t sum(int64_t a, int64_t b)
-{
-    int64_t result;
-    return !__builtin_add_overflow(a, b, &result) ? result : a < 0 ? INT64_MIN : INT64_MAX;
-}
-
-static int64_t difference(int64_t a, int64_t b)
-{
-    int64_t result;
-    return !__builtin_sub_overflow(a, b, &result) ? result : a < 0 ? INT64_MIN : INT64_MAX;
-}
-
-static int64_t whole(double value)
-{
-    return (int64_t)(value > 9e18 ? 9e18 : value > -9e18 ? value : -9e18);
-}
 
 static double clock_local(struct clock *clock, int64_t time)
 {
     if (!clock->has_origin) {
         clock->has_origin = true;
         clock->origin = time;
-        clock->anchor = sum(clock->anchor, time);
+        clock->anchor = time_sum(clock->anchor, time);
     }
-    return (double)difference(time, clock->origin);
+    return (double)time_difference(time, clock->origin);
 }
 
-static struct clock_link *link_between(struct clocks *clocks, uint32_t first, uint32_t second,
-                                       bool chance)
+static struct history *link_between(struct clocks *clocks, uint32_t first, uint32_t second,
+                                    bool chance)
 {
-    struct clock_link *link = map_get(&clocks->links, first, second);
+    struct history *link = map_get(&clocks->links, first, second);
     if (link)
         return link;
-    uint32_t *counts[] = {&clocks->hosts[first].link_count, &clocks->hosts[second].link_count};
+    uint32_t *counts[] = {&clocks->link_counts[first][chance],
+                          &clocks->link_counts[second][chance]};
     uint32_t share = chance ? CHANCE_LINKS_PER_HOST : LINKS_PER_HOST;
     size_t free_links = chance ? FREE_LINKS / 4 : FREE_LINKS;
     if (first != 0 && clocks->links.count >= free_links && *counts[0] >= share &&
@@ -80,6 +61,12 @@ static struct clock_link *link_between(struct clocks *clocks, uint32_t first, ui
     return map_ensure(&clocks->links, first, second, sizeof *link);
 }
 
+static size_t epoch_limit(const struct clocks *clocks)
+{
+    return clocks->links.count * MAX_EPOCHS <= EPOCH_BUDGET ? MAX_EPOCHS
+                                                            : EPOCH_BUDGET / clocks->links.count;
+}
+
 static void see_transfer(void *context, uint32_t sender_host, int64_t send_time,
                          struct clock_span receive, uint64_t bytes, bool chance)
 {
@@ -87,16 +74,17 @@ static void see_transfer(void *context, uint32_t sender_host, int64_t send_time,
     if (sender_host == receive.host)
         return;
     bool outward = sender_host < receive.host;
-    struct clock_link *link = outward ? link_between(clocks, sender_host, receive.host, chance)
-                                      : link_between(clocks, receive.host, sender_host, chance);
+    struct history *link = outward ? link_between(clocks, sender_host, receive.host, chance)
+                                   : link_between(clocks, receive.host, sender_host, chance);
     if (!link)
         return;
     double sent = clock_local(&clocks->hosts[sender_host], send_time);
     double received = clock_local(&clocks->hosts[receive.host], receive.end);
-    int64_t waited = difference(receive.end, receive.waiting);
-    link_add(link, outward,
-             (struct clock_sample){outward ? sent : received, received - sent,
-                                   waited > 0 ? (float)waited : 0, (float)bytes});
+    int64_t waited = time_difference(receive.end, receive.waiting);
+    history_add(link, outward,
+                (struct clock_sample){outward ? sent : received, received - sent,
+                                      waited > 0 ? (float)waited : 0, (float)bytes},
+                epoch_limit(clocks));
 }
 
 struct clocks *clocks_open(const struct recorded_host *hosts, uint32_t host_count)
@@ -104,6 +92,7 @@ struct clocks *clocks_open(const struct recorded_host *hosts, uint32_t host_coun
     struct clocks *clocks = NEW(struct clocks);
     clocks->host_count = host_count;
     clocks->hosts = memory_zeroed(host_count, sizeof *clocks->hosts);
+    clocks->link_counts = memory_zeroed(host_count, sizeof *clocks->link_counts);
     for (uint32_t host = 0; host < host_count; host++)
         clocks->hosts[host].anchor = clocks->hosts[host].wall_offset = hosts[host].wall_offset;
     clocks->collectives = (struct collectives){.say = see_transfer, .context = clocks};
@@ -116,7 +105,9 @@ void clocks_close(struct clocks *clocks)
     if (!clocks)
         return;
     collectives_flush(&clocks->collectives);
-    map_free(&clocks->links, free);
+    map_free(&clocks->links, history_free);
+    free(clocks->link_counts);
+    free(clocks->bends.values);
     free(clocks->hosts);
     free(clocks);
 }
@@ -143,99 +134,99 @@ void clocks_see_init(struct clocks *clocks, struct clock_span init)
     clock->has_init = true;
 }
 
-/* The offsets of `second` from `first`, as a link has them, at which their MPI_Init calls overlap;
- * and their offset as they are anchored now. */
-static struct estimate init_offset(const struct clock *first, const struct clock *second)
+/* From the anchor of host 0. */
+static double line_at(const struct clock *hosts, uint32_t host, double local)
 {
-    bool known = first->has_init && second->has_init;
-    return (struct estimate){.value = (double)difference(first->anchor, second->anchor),
-                             .low = known ? second->init_start - first->init_end : -INFINITY,
-                             .high = known ? second->init_end - first->init_start : INFINITY};
+    return (double)time_difference(hosts[host].anchor, hosts[0].anchor) +
+           (1 + hosts[host].drift) * local;
 }
 
-static bool allows(struct estimate bounds, double value, double tolerance)
+static double line_inverse(const struct clock *hosts, uint32_t host, double time)
 {
-    return value >= bounds.low - tolerance && value <= bounds.high + tolerance;
+    return (time - line_at(hosts, host, 0)) / (1 + hosts[host].drift);
 }
 
-static void guess_from_wall_clocks(struct clocks *clocks)
+static struct host_pair *list_pairs(const struct clocks *clocks)
 {
-    const struct clock *first = &clocks->hosts[0];
-    for (uint32_t host = 0; host < clocks->host_count; host++) {
-        struct clock *clock = &clocks->hosts[host];
-        clock->anchor = sum(clock->origin, clock->wall_offset);
-        struct estimate init = init_offset(first, clock);
-        if (!allows(init, init.value, INIT_TOLERANCE))
-            clock->anchor = sum(first->anchor, whole(first->init_end - clock->init_end));
-    }
-}
-
-/* Rates multiply along a path, so the graph holds their logarithms. */
-static void fit_drifts(struct clocks *clocks)
-{
-    struct graph graph = graph_make(clocks->host_count);
+    struct host_pair *pairs = memory_zeroed(clocks->links.count, sizeof *pairs);
+    size_t count = 0;
     MAP_EACH (slot, &clocks->links) {
-        struct estimate drift = link_drift(slot->value);
-        drift.value = log1p(drift.value);
-        ARRAY_PUSH(graph.edges,
-                   (struct graph_edge){(uint32_t)slot->key[0], (uint32_t)slot->key[1], drift});
+        const struct history *history = slot->value;
+        pairs[count++] =
+            (struct host_pair){(uint32_t)slot->key[0], (uint32_t)slot->key[1], &history->whole};
     }
-    graph_solve(&graph);
-    for (uint32_t host = 0; host < clocks->host_count; host++)
-        clocks->hosts[host].drift = fmax(-0.01, fmin(0.01, expm1(-graph.values[host])));
-    graph_free(&graph);
+    return pairs;
 }
 
-/* In corrected time, from the second host's anchor to the first's. */
-static struct estimate offset_between(const struct clock *first, const struct clock *second,
-                                      const struct clock_link *link)
+static struct bends bends_plan(const struct clocks *clocks)
 {
-    double rate = 1 + second->drift;
-    struct estimate offset = link_offset(link, (first->drift - second->drift) / rate);
-    offset.value *= rate;
-    offset.low *= rate;
-    offset.high *= rate;
-    /* One-way messages that lay unread for long would put a host before its own start. */
-    struct estimate init = init_offset(first, second);
-    double reach = fabs(first->init_end * first->drift) + fabs(second->init_end * second->drift);
-    if (isinf(offset.high - offset.low) && !allows(init, offset.value, INIT_TOLERANCE + reach) &&
-        allows(offset, init.value, 0)) {
-        offset.value = init.value;
-        offset.error = INIT_TOLERANCE;
+    double start = INFINITY;
+    double end = -INFINITY;
+    MAP_EACH (slot, &clocks->links) {
+        const struct history *history = slot->value;
+        const struct clock_hull *hull =
+            history->whole.outward.count ? &history->whole.outward : &history->whole.homeward;
+        uint32_t host = (uint32_t)slot->key[0];
+        start = fmin(start, line_at(clocks->hosts, host, hull->samples[0].time));
+        end = fmax(end, line_at(clocks->hosts, host, hull->samples[hull->count - 1].time));
     }
-    return offset;
+    size_t pieces = epoch_limit(clocks) / 2;
+    return (struct bends){pieces + 1, start, fmax(1, (end - start) / (double)pieces),
+                          memory_zeroed((pieces + 1) * clocks->host_count, sizeof(double))};
 }
 
-static int64_t measure_uncertainty(const struct clocks *clocks, const struct graph *offsets)
+/* Fits lines again, to the traffic around one knot. */
+static struct fit bends_fit_knot(const struct clocks *clocks, struct host_pair *pairs,
+                                 struct bends *bends, size_t knot)
 {
-    double *leeway = memory_zeroed(clocks->host_count, sizeof *leeway);
-    graph_leeway(offsets, leeway);
-    double worst = 0;
-    for (uint32_t host = 1; host < clocks->host_count; host++) {
-        struct estimate init = init_offset(&clocks->hosts[0], &clocks->hosts[host]);
-        if (isinf(leeway[host]) && allows(init, init.value, INIT_TOLERANCE))
-            leeway[host] = fmax(fabs(init.high - init.value), fabs(init.value - init.low));
-        worst = fmax(worst, leeway[host]);
+    double time = bends->start + (double)knot * bends->spacing;
+    struct clock_link *links = memory_zeroed(clocks->links.count, sizeof *links);
+    for (size_t at = 0; at < clocks->links.count; at++) {
+        double local = line_inverse(clocks->hosts, pairs[at].first, time);
+        links[at] = history_between(map_get(&clocks->links, pairs[at].first, pairs[at].second),
+                                    local - bends->spacing / 2, local + bends->spacing / 2);
+        pairs[at].link = &links[at];
     }
-    free(leeway);
-    return isinf(worst) ? -1 : whole(worst + graph_violation(offsets) + 1);
+    struct clock *hosts = memory_copy(clocks->hosts, clocks->host_count * sizeof *hosts);
+    struct fit fit = lines_fit(hosts, clocks->host_count, pairs, clocks->links.count);
+    for (uint32_t host = 0; host < clocks->host_count; host++) {
+        double bend = line_at(hosts, host, line_inverse(clocks->hosts, host, time)) - time;
+        double limit = bends->spacing / 4; /* so that time cannot run backwards */
+        bends->values[knot * clocks->host_count + host] = fmax(-limit, fmin(limit, bend));
+    }
+    free(hosts);
+    free(links);
+    return fit;
 }
 
-/* Hosts that no traffic joins to a lower one keep the first guess. */
-static void fit_offsets(struct clocks *clocks)
+/* NTP changes a clock's rate as it runs. The bends are kept if they do much better than lines. */
+static struct fit bends_fit(struct clocks *clocks, struct host_pair *pairs, struct fit straight)
 {
-    struct clock *hosts = clocks->hosts;
-    struct graph graph = graph_make(clocks->host_count);
-    MAP_EACH (slot, &clocks->links)
-        ARRAY_PUSH(graph.edges,
-                   (struct graph_edge){
-                       (uint32_t)slot->key[0], (uint32_t)slot->key[1],
-                       offset_between(&hosts[slot->key[0]], &hosts[slot->key[1]], slot->value)});
-    graph_solve(&graph);
-    for (uint32_t host = 0; host < clocks->host_count; host++)
-        hosts[host].anchor = difference(hosts[graph.roots[host]].anchor, whole(graph.values[host]));
-    clocks->uncertainty = measure_uncertainty(clocks, &graph);
-    graph_free(&graph);
+    struct bends bends = bends_plan(clocks);
+    struct fit bent = {0};
+    for (size_t knot = 0; knot < bends.knot_count; knot++) {
+        struct fit fit = bends_fit_knot(clocks, pairs, &bends, knot);
+        bent.violation = fmax(bent.violation, fit.violation);
+        /* Between the knots the clock strays about as far again. */
+        bent.uncertainty = fmax(bent.uncertainty, fit.uncertainty + fit.violation);
+    }
+    if (bent.violation > straight.violation / 2) {
+        free(bends.values);
+        return straight;
+    }
+    clocks->bends = bends;
+    return bent;
+}
+
+static double bend_at(const struct clocks *clocks, uint32_t host, int64_t time)
+{
+    const struct bends *bends = &clocks->bends;
+    double place =
+        ((double)time_difference(time, clocks->hosts[0].anchor) - bends->start) / bends->spacing;
+    place = fmax(0, fmin(place, (double)bends->knot_count - 1));
+    size_t knot = (size_t)fmin(place, (double)bends->knot_count - 2);
+    const double *value = &bends->values[knot * clocks->host_count + host];
+    return *value + (place - (double)knot) * (value[clocks->host_count] - *value);
 }
 
 void clocks_fit(struct clocks *clocks)
@@ -243,16 +234,22 @@ void clocks_fit(struct clocks *clocks)
     if (clocks->host_count < 2)
         return;
     collectives_flush(&clocks->collectives);
-    guess_from_wall_clocks(clocks);
-    fit_drifts(clocks);
-    fit_offsets(clocks);
+    free(clocks->bends.values);
+    clocks->bends.values = NULL;
+    struct host_pair *pairs = list_pairs(clocks);
+    struct fit fit = lines_fit(clocks->hosts, clocks->host_count, pairs, clocks->links.count);
+    if (fit.violation > TOLERATED_VIOLATION && epoch_limit(clocks) >= 4)
+        fit = bends_fit(clocks, pairs, fit);
+    free(pairs);
+    clocks->uncertainty = isinf(fit.uncertainty) ? -1 : time_from(fit.uncertainty + 1);
 }
 
 int64_t clocks_correct(const struct clocks *clocks, uint32_t host, int64_t time)
 {
     const struct clock *clock = &clocks->hosts[host];
-    int64_t local = difference(time, clock->origin);
-    return sum(clock->anchor, sum(local, (int64_t)(clock->drift * (double)local)));
+    int64_t local = time_difference(time, clock->origin);
+    time = time_sum(clock->anchor, time_sum(local, (int64_t)(clock->drift * (double)local)));
+    return clocks->bends.values ? time_sum(time, time_from(bend_at(clocks, host, time))) : time;
 }
 
 int64_t clocks_uncertainty(const struct clocks *clocks)

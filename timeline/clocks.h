@@ -1,8 +1,8 @@
 /* Puts the clocks of all hosts on one scale. It is shown the program's messages and collectives, in
  * any order and in memory that does not grow with their number, and fits an offset and a drift for
- * each host. Times that go in are those of the records.
+ * each host, piece by piece if one line will not do. Times that go in are those of the records.
  *
- * A real clock is no straight line, so a message may still arrive a little before it leaves: the
+ * No fit is exact, so a message may still arrive a little before it leaves: the
  * caller has the last word on causality. */
 #ifndef TIMELINE_CLOCKS_H
 #define TIMELINE_CLOCKS_H

@@ -45,6 +45,18 @@ static int edge_compare(const void *first, const void *second)
     return (a->second > b->second) - (a->second < b->second);
 }
 
+/* Puts the surest edges first. Those of one host share its delays, so its many poor edges must not
+ * outvote its few good ones. */
+static void rank_edges(struct graph *graph)
+{
+    if (graph->edges.count)
+        qsort(graph->edges.items, graph->edges.count, sizeof *graph->edges.items, edge_compare);
+    double *surer = memory_zeroed(graph->host_count, sizeof *surer);
+    ARRAY_EACH (edge, graph->edges)
+        edge->difference.error *= 1 + fmax(surer[edge->first]++, surer[edge->second]++) / 4;
+    free(surer);
+}
+
 /* While the tree grows, `roots` holds each host's parent and `values` its value from that. */
 static uint32_t tree_root(struct graph *graph, uint32_t host, double *value)
 {
@@ -60,8 +72,6 @@ static uint32_t tree_root(struct graph *graph, uint32_t host, double *value)
 /* A first solution, from the spanning tree of the surest edges. */
 static void solve_tree(struct graph *graph)
 {
-    if (graph->edges.count)
-        qsort(graph->edges.items, graph->edges.count, sizeof *graph->edges.items, edge_compare);
     for (uint32_t host = 0; host < graph->host_count; host++)
         graph->roots[host] = host;
     ARRAY_EACH (edge, graph->edges) {
@@ -200,6 +210,7 @@ static void solve_least_squares(struct graph *graph)
 
 void graph_solve(struct graph *graph)
 {
+    rank_edges(graph);
     solve_tree(graph);
     enforce_bounds(graph);
     solve_least_squares(graph);

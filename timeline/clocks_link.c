@@ -74,6 +74,17 @@ void link_add(struct clock_link *link, bool outward, struct clock_sample sample)
     link->time_squares += sample.time * sample.time;
 }
 
+void link_merge(struct clock_link *link, const struct clock_link *other)
+{
+    for (size_t at = 0; at < other->outward.count; at++)
+        hull_add(&link->outward, other->outward.samples[at]);
+    for (size_t at = 0; at < other->homeward.count; at++)
+        hull_add(&link->homeward, other->homeward.samples[at]);
+    link->count += other->count;
+    link->time_sum += other->time_sum;
+    link->time_squares += other->time_squares;
+}
+
 /* Consecutive samples of a hull. */
 struct stretch {
     const struct clock_sample *samples;
@@ -119,7 +130,7 @@ static double prompt_latency(struct clock_sample prompt, struct clock_sample tar
     double ratio = promptness(tardy, round_trip) / promptness(prompt, round_trip);
     double latency = fmin(round_trip, prompt.waited + tardy.waited) * ratio / (1 + ratio);
     if (tardy.waited < round_trip / 8)
-        latency = fmin(latency, stretch_shortest_wait(tardy_ones));
+        latency = fmin(latency, stretch_shortest_wait(tardy_ones) / 2);
     /* Waits that are about equal say nothing, however short they are. */
     return fmax(latency, round_trip / 2 * (ratio * ratio) * (ratio * ratio));
 }
@@ -142,7 +153,7 @@ static struct estimate traffic_offset(struct traffic traffic, double drift)
         latency = round_trip <= 0 ? round_trip / 2
                   : outward       ? prompt_latency(out, home, traffic.homeward, round_trip)
                                   : prompt_latency(home, out, traffic.outward, round_trip);
-        offset.error = LEAST_LATENCY + fabs(latency);
+        offset.error = LEAST_LATENCY + fmin(4 * fabs(latency), fabs(round_trip) / 2);
     }
     offset.value = outward ? offset.high - latency : offset.low + latency;
     return offset;
@@ -224,6 +235,6 @@ struct estimate link_drift(const struct clock_link *link)
     struct estimate offset = link_offset(link, drift);
     double jitter = isinf(offset.high - offset.low) ? LEAST_LATENCY : offset.error / 4;
     double doubt = jitter / (spread * USUAL_DRIFT);
-    return (struct estimate){drift / (1 + doubt * doubt), fmin(offset.error / spread, 1), -INFINITY,
-                             INFINITY};
+    double error = fmin(offset.error / (spread * sqrt(link->count)), 1);
+    return (struct estimate){drift / (1 + doubt * doubt), error, -INFINITY, INFINITY};
 }

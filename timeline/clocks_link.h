@@ -35,6 +35,7 @@ struct estimate {
 };
 
 void link_add(struct clock_link *link, bool outward, struct clock_sample sample);
+void link_merge(struct clock_link *link, const struct clock_link *other);
 struct estimate link_drift(const struct clock_link *link);
 struct estimate link_offset(const struct clock_link *link, double drift);
 
