@@ -36,6 +36,7 @@ struct volume {
 /* A line of the profile: a function, a place, a region or a category. */
 struct row {
     const char *name;
+    enum function_id function; /* FN_NONE for a region or a category */
     const struct place *place; /* in `sites` only */
     uint64_t calls;            /* MPI calls; for a region or a category, those inside it */
     uint64_t visits;           /* of a region */
@@ -43,6 +44,12 @@ struct row {
     struct spread time;
     int64_t mpi_time, waiting;
     struct instance longest; /* of a place */
+};
+
+/* An ARRAY with a name. */
+struct rows {
+    struct row *items;
+    size_t count, capacity;
 };
 
 /* The computing between two places. NULL stands for the start or the end of the rank. */
@@ -67,7 +74,7 @@ struct rank_row {
 
 struct pair {
     int32_t from, to;
-    uint64_t count, bytes, undelivered;
+    uint64_t count, bytes; /* of the messages that were received */
 };
 
 /* Class 0 is empty messages; class k is those of 2^(k-1) up to 2^k - 1 bytes. */
@@ -122,6 +129,7 @@ struct path_call {
 
 struct critical_path {
     int64_t length, computing;
+    ARRAY(const struct section *) sections; /* both costliest first */
     ARRAY(struct path_call) calls;
     ARRAY(struct instance) segments; /* in time order, at most PATH_MAX_SEGMENTS */
     bool merged;                     /* short segments were given to a neighbour */
@@ -165,14 +173,16 @@ struct analysis {
     int32_t ranks_shown;
     int64_t begin, end; /* from the first end of Init to the last start of Finalize, in view */
     int64_t total;      /* what shares are taken of: that time for each rank, and further threads */
-    int64_t useful, mpi_time, waiting;
+    int64_t useful, sleeping, mpi_time, waiting; /* sums of the rows of the ranks in view */
+    uint64_t calls;
 
     ARRAY(struct place *) places;
     ARRAY(struct section *) sections;
     struct rank_row *ranks; /* for every rank of the trace */
 
     /* Each costliest first. */
-    ARRAY(struct row) functions, sites, regions, categories;
+    ARRAY(const struct section *) costly_sections; /* those with time on a rank in view */
+    struct rows functions, sites, regions, categories;
     ARRAY(struct wait_row) waits, wait_sites;
     ARRAY(struct file_row) files;
     ARRAY(struct finding) findings, warnings;
@@ -180,6 +190,7 @@ struct analysis {
     ARRAY(struct pair) pairs; /* by sender, then receiver */
     int32_t pair_group;       /* ranks to a side of a pair: 1 unless there were too many pairs */
     struct size_class sizes[SIZE_CLASSES];
+    struct file_row all_files;
 
     struct efficiency efficiency;
     struct critical_path path;
@@ -192,6 +203,7 @@ struct analysis {
 struct analysis *analysis_run(struct trace *trace, const struct view *view,
                               struct failure *failure);
 void analysis_free(struct analysis *analysis);
+void finding_free(struct finding *finding);
 
 /* `rows` is the most that a list or a table gets. The JSON is one object, safe inside <script>. */
 void analysis_write_json(const struct analysis *analysis, size_t rows, FILE *file);

@@ -1,0 +1,274 @@
+/* The analysis as text: the verdict first, then the evidence, then the profile. */
+#include "report/analysis.h"
+
+#include "report/profile_text.h"
+#include "report/rows.h"
+#include "report/table.h"
+#include "report/wording.h"
+
+#include <string.h>
+
+enum {
+    /* Of a table that is one of several under a heading. */
+    SHORT_TABLE_DIVISOR = 2,
+};
+
+static void print_title(const struct analysis *analysis, FILE *file)
+{
+    const struct trace *trace = analysis->trace;
+    struct sentence shown = {""};
+    if (analysis->ranks_shown < trace->rank_count)
+        shown = word_format("%s of ", text_count((uint64_t)analysis->ranks_shown).text);
+    struct sentence hosts = {""};
+    if (trace->host_count > 1)
+        hosts = word_format(" on %s", word_counted(trace->host_count, "host").text);
+    bool windowed = analysis->view.from > 0 || analysis->view.to < trace->duration;
+    print_paragraph(file, "", STYLE_BOLD,
+                    word_format("%s: %s%s%s, %s %s, %s%s", trace->path, shown.text,
+                                word_counted((uint64_t)trace->rank_count, "rank").text, hosts.text,
+                                word_time(analysis->end - analysis->begin).text,
+                                windowed          ? "in the window"
+                                : trace->complete ? "from Init to Finalize"
+                                                  : "after Init",
+                                word_counted(analysis->calls, "MPI call").text,
+                                trace->complete ? "" : " (incomplete)")
+                        .text);
+}
+
+static void print_finding(const struct finding *finding, size_t number, FILE *file)
+{
+    const struct instance *worst = &finding->worst;
+    putc('\n', file);
+    print_paragraph(file, word_format("  %zu. ", number).text, STYLE_BAD, finding->text);
+    print_paragraph(file, "     ", STYLE_PLAIN, finding->advice);
+    print_paragraph(file, "     ", STYLE_DIM,
+                    word_format("Costs %s over all ranks. Worst: %s on rank %d, at %.6f s.",
+                                word_time(finding->cost).text,
+                                word_time(instance_length(*worst)).text, worst->rank,
+                                seconds(worst->start))
+                        .text);
+}
+
+static void print_verdict(const struct analysis *analysis, FILE *file)
+{
+    print_heading(file, "Verdict");
+    bool sound = analysis->efficiency.known && !analysis->findings.count;
+    print_paragraph(file, "  ", sound ? STYLE_GOOD : STYLE_PLAIN, analysis->headline);
+    for (size_t at = 0; at < analysis->findings.count; at++)
+        print_finding(&analysis->findings.items[at], at + 1, file);
+}
+
+static void print_warnings(const struct analysis *analysis, size_t rows, FILE *file)
+{
+    size_t count = analysis->warnings.count;
+    if (!count)
+        return;
+    print_heading(file, "Warnings");
+    for (size_t at = 0; at < rows_shown(count, rows); at++) {
+        const struct finding *warning = &analysis->warnings.items[at];
+        print_paragraph(file, "  - ", STYLE_WARNING, warning->text);
+        if (at + 1 == rows_shown(count, rows) || strcmp(warning->advice, warning[1].advice) != 0)
+            print_paragraph(file, "    ", STYLE_PLAIN, warning->advice);
+    }
+    print_more(file, count - rows_shown(count, rows));
+}
+
+static void add_factor(struct table *table, const char *name, double value, const char *meaning)
+{
+    table_text(table, name);
+    table_text(table, word_percent(value).text);
+    table_text(table, meaning);
+}
+
+static struct sentence word_network(const struct efficiency *efficiency)
+{
+    double saved = 1 - efficiency->transfer;
+    return word_format("On an ideal network the run would take %s, %s less: a faster network %s.",
+                       word_time(efficiency->ideal).text, word_percent(saved).text,
+                       saved < 0.05  ? "would not help"
+                       : saved < 0.2 ? "would help a little"
+                                     : "could help");
+}
+
+static void print_efficiency(const struct efficiency *efficiency, FILE *file)
+{
+    print_heading(file, "Efficiency");
+    struct table table = {.header = "<||<"};
+    add_factor(&table, "parallel", efficiency->parallel, "mean computing / elapsed");
+    add_factor(&table, "  load balance", efficiency->load_balance,
+               "mean computing / most computing");
+    add_factor(&table, "  communication", efficiency->communication, "most computing / elapsed");
+    if (efficiency->replayed) {
+        add_factor(&table, "    serialisation", efficiency->serialisation,
+                   "most computing / elapsed on an ideal network");
+        add_factor(&table, "    transfer", efficiency->transfer,
+                   "elapsed on an ideal network / elapsed");
+    }
+    table_print(&table, 0, file);
+    if (efficiency->replayed)
+        print_paragraph(file, "  ", STYLE_PLAIN, word_network(efficiency).text);
+}
+
+static void print_waits(const struct analysis *analysis, size_t rows, FILE *file)
+{
+    size_t count = analysis->wait_sites.count;
+    if (!count)
+        return;
+    print_heading(file, word_format("Waiting: %s of the time",
+                                    word_percent(ratio(analysis->waiting, analysis->total)).text)
+                            .text);
+    struct table table = {.header = "share|time|waits|<kind|<most by|<most for|<call"};
+    for (size_t at = 0; at < rows_shown(count, rows); at++) {
+        const struct wait_row *wait = &analysis->wait_sites.items[at];
+        table_share(&table, wait->time, analysis->total);
+        table_time(&table, wait->time);
+        table_count(&table, wait->count);
+        table_text(&table, wait_kind_words[wait->kind].name);
+        table_text(&table, word_format("rank %d", wait->rank).text);
+        table_text(&table, word_format("rank %d (%s)", wait->culprit,
+                                       word_percent(ratio(wait->culprit_time, wait->time)).text)
+                               .text);
+        table_text(&table, word_place(wait->place).text);
+    }
+    table_print(&table, count - rows_shown(count, rows), file);
+}
+
+static void add_path_row(struct table *table, const struct critical_path *path, int64_t time,
+                         struct sentence what)
+{
+    table_share(table, time, path->length);
+    table_time(table, time);
+    table_text(table, what.text);
+}
+
+static void print_path_ranks(const struct analysis *analysis, size_t rows, FILE *file)
+{
+    struct standings ranks = {0};
+    for (int32_t rank = 0; rank < analysis->trace->rank_count; rank++) {
+        if (analysis->ranks[rank].critical)
+            ARRAY_PUSH(ranks, (struct standing){rank, analysis->ranks[rank].critical});
+    }
+    ARRAY_SORT(ranks, standing_compare);
+    struct table table = {.header = "share|time|<on"};
+    for (size_t at = 0; at < rows_shown(ranks.count, rows); at++)
+        add_path_row(&table, &analysis->path, ranks.items[at].time,
+                     word_format("rank %d", ranks.items[at].rank));
+    table_print(&table, ranks.count - rows_shown(ranks.count, rows), file);
+    ARRAY_FREE(ranks);
+}
+
+/* Merges the sections and the calls, which are each in order. */
+static void print_path_code(const struct critical_path *path, size_t rows, FILE *file)
+{
+    struct table table = {.header = "share|time|<in"};
+    size_t count = path->sections.count + path->calls.count;
+    for (size_t section = 0, call = 0; section + call < rows_shown(count, rows);) {
+        int64_t computing =
+            section < path->sections.count ? path->sections.items[section]->critical : 0;
+        int64_t calling = call < path->calls.count ? path->calls.items[call].time : 0;
+        if (computing >= calling)
+            add_path_row(&table, path, computing,
+                         word_format("computing, %s",
+                                     word_section_briefly(path->sections.items[section++]).text));
+        else
+            add_path_row(&table, path, calling, word_place(path->calls.items[call++].place));
+    }
+    table_print(&table, count - rows_shown(count, rows), file);
+}
+
+static void print_path(const struct analysis *analysis, size_t rows, FILE *file)
+{
+    const struct critical_path *path = &analysis->path;
+    if (!path->length)
+        return;
+    print_heading(file,
+                  word_format("Critical path: %s, %s of it computing", word_time(path->length).text,
+                              word_percent(ratio(path->computing, path->length)).text)
+                      .text);
+    print_path_ranks(analysis, rows, file);
+    print_path_code(path, rows, file);
+}
+
+static void print_outliers(const struct iterations *iterations, size_t rows, FILE *file)
+{
+    size_t count = iterations->outliers.count;
+    fprintf(file, "  %s", count ? word_counted(count, "outlier").text : "No outliers");
+    if (iterations->period)
+        fprintf(file, ", one every %s iterations", text_count(iterations->period).text);
+    if (count)
+        fprintf(file, ", adding %s", word_time(iterations->excess).text);
+    fputs(".\n", file);
+    struct table table = {.header = "iteration|time|of median|at|busiest rank"};
+    for (size_t at = 0; at < rows_shown(count, rows); at++) {
+        const struct iteration *outlier = &iterations->outliers.items[at];
+        int64_t time = instance_length(outlier->span);
+        table_count(&table, outlier->number);
+        table_time(&table, time);
+        table_text(&table, word_format("%.1fx", ratio(time, iterations->median)).text);
+        table_text(&table, word_format("%.6f s", seconds(outlier->span.start)).text);
+        table_text(&table, iterations->anchor ? "" : word_format("%d", outlier->span.rank).text);
+    }
+    table_print(&table, count - rows_shown(count, rows), file);
+}
+
+static void print_iterations(const struct iterations *iterations, size_t rows, FILE *file)
+{
+    print_heading(file, "Iterations");
+    if (!iterations->count) {
+        print_paragraph(file, "  ", STYLE_PLAIN,
+                        "None are marked, and the calls show no main loop. rankline_iteration_in() "
+                        "and _out() mark one.");
+        return;
+    }
+    struct sentence source = word_format("marked");
+    if (iterations->anchor)
+        source =
+            word_format("found on rank %d from the repeats of %s",
+                        iterations->list.items[0].span.rank, word_place(iterations->anchor).text);
+    print_paragraph(
+        file, "  ", STYLE_PLAIN,
+        word_format("%s, %s.", word_counted(iterations->count, "iteration").text, source.text)
+            .text);
+    fprintf(file, "  Min %s, median %s, mean %s, max %s.\n", word_time(iterations->least).text,
+            word_time(iterations->median).text, word_time(iterations->mean).text,
+            word_time(iterations->most).text);
+    print_outliers(iterations, rows, file);
+}
+
+static void print_limits(const struct analysis *analysis, FILE *file)
+{
+    int64_t uncertainty = analysis->trace->clock_uncertainty;
+    bool several_clocks = analysis->trace->recording && analysis->trace->host_count > 1;
+    if (!analysis->limits.count && !several_clocks)
+        return;
+    print_heading(file, "Limits of this report");
+    if (several_clocks && uncertainty < 0)
+        print_paragraph(file, "  - ", STYLE_PLAIN,
+                        "Clock uncertainty between hosts: unknown, as their messages do not bound "
+                        "it. Waiting for a rank on another host may be far off.");
+    else if (several_clocks)
+        print_paragraph(file, "  - ", STYLE_PLAIN,
+                        word_format("Clock uncertainty between hosts: %s after correction. Each "
+                                    "wait for a rank on another host may be off by that much.",
+                                    word_time(uncertainty).text)
+                            .text);
+    ARRAY_EACH (limit, analysis->limits)
+        print_paragraph(file, "  - ", STYLE_PLAIN, *limit);
+}
+
+void analysis_write_text(const struct analysis *analysis, size_t rows, FILE *file)
+{
+    size_t few = rows - rows / SHORT_TABLE_DIVISOR;
+    print_title(analysis, file);
+    print_verdict(analysis, file);
+    print_warnings(analysis, rows, file);
+    print_limits(analysis, file);
+    if (analysis->efficiency.known) {
+        print_efficiency(&analysis->efficiency, file);
+        print_waits(analysis, rows, file);
+        print_path(analysis, few, file);
+        print_iterations(&analysis->iterations, few, file);
+    }
+    if (analysis->ranks_shown)
+        profile_print(analysis, rows, file);
+}

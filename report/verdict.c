@@ -1,0 +1,296 @@
+#include "report/verdict.h"
+
+#include "report/rows.h"
+#include "report/wording.h"
+
+#include <string.h>
+
+enum {
+    MAX_FINDINGS = 5,
+};
+/* Shares of the total time. A run that loses little has no findings; one that loses much has
+ * smaller ones too. */
+static const double MAJOR = 0.1;
+static const double MINOR = 0.03;
+static const double HEAVY_LOSS = 0.2;
+static const double SLOW_ITERATIONS = 0.15;
+/* Computing more than the mean by this factor explains being late. */
+static const double OVERLOADED = 1.05;
+
+static double share_of(const struct analysis *analysis, int64_t time)
+{
+    return ratio(time, analysis->total);
+}
+
+static bool is_costly(const struct analysis *analysis, int64_t cost)
+{
+    bool heavy = analysis->efficiency.known && 1 - analysis->efficiency.parallel >= HEAVY_LOSS;
+    return share_of(analysis, cost) >= (heavy ? MINOR : MAJOR);
+}
+
+/* `rest` follows "31% of the time". */
+static void add_finding(struct analysis *analysis, struct finding finding, struct sentence rest,
+                        struct sentence advice)
+{
+    finding.text = string_format("%s of the time %s.",
+                                 word_percent(share_of(analysis, finding.cost)).text, rest.text);
+    finding.advice = string_copy(advice.text);
+    ARRAY_PUSH(analysis->findings, finding);
+}
+
+static double load_of(const struct analysis *analysis, int32_t rank)
+{
+    return ratio(analysis->ranks[rank].useful, analysis_mean(analysis, analysis->useful));
+}
+
+/* The rank that `rank` itself waits for most, if that makes up half of the waiting it causes. */
+static int32_t delayer_of(const struct analysis *analysis, int32_t rank)
+{
+    ARRAY_EACH (wait, analysis->waits) {
+        if (wait->rank == rank)
+            return wait->time >= analysis->ranks[rank].caused / 2 ? wait->culprit : RANK_UNKNOWN;
+    }
+    return RANK_UNKNOWN;
+}
+
+static struct sentence word_culprit(const struct analysis *analysis, int32_t rank)
+{
+    double load = load_of(analysis, rank);
+    if (load >= OVERLOADED)
+        return word_format("rank %d, which computes %.*f times the mean", rank, load < 1.15 ? 2 : 1,
+                           load);
+    int32_t delayer = delayer_of(analysis, rank);
+    if (delayer >= 0 && delayer != rank)
+        return word_format("rank %d, which itself waits for rank %d", rank, delayer);
+    return word_format("rank %d", rank);
+}
+
+/* Where an overloaded rank spends its extra time, or else `otherwise`. */
+static struct sentence word_remedy(const struct analysis *analysis, int32_t rank,
+                                   const char *otherwise)
+{
+    const struct rank_row *row = &analysis->ranks[rank];
+    if (load_of(analysis, rank) < OVERLOADED || !row->excess_section)
+        return word_format("%s", otherwise);
+    return word_format("Rank %d spends %s more than the mean %s: even out that work.", rank,
+                       word_time(row->excess).text, word_section(row->excess_section).text);
+}
+
+static void find_waiting(struct analysis *analysis, const struct wait_row *wait)
+{
+    const struct wait_kind_words *words = &wait_kind_words[wait->kind];
+    double blame = ratio(wait->culprit_time, wait->time);
+    struct sentence culprit = word_culprit(analysis, wait->culprit);
+    struct sentence cause =
+        blame >= 0.6 ? word_format("%sfor %s", blame >= 0.95 ? "" : "mostly ", culprit.text)
+                     : word_format("for ranks that take turns being late, most of all (%s) %s",
+                                   word_percent(blame).text, culprit.text);
+    add_finding(analysis,
+                (struct finding){.kind = words->key,
+                                 .place = wait->place,
+                                 .culprit = wait->culprit,
+                                 .cost = wait->time,
+                                 .worst = wait->worst},
+                word_format("is waiting in %s, %s", word_place(wait->place).text, cause.text),
+                word_remedy(analysis, wait->culprit, words->advice));
+}
+
+static bool has_finding(const struct analysis *analysis, const char *kind,
+                        const struct place *place)
+{
+    ARRAY_EACH (finding, analysis->findings) {
+        if (finding->place == place && strcmp(finding->kind, kind) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct sentence word_calls(const struct row *site)
+{
+    struct phrase calls = word_counted(site->calls, "call");
+    if (!site->volume.bytes || !site->calls)
+        return word_format("%s", calls.text);
+    return word_format("%s of %s%s", calls.text, text_bytes(site->volume.bytes / site->calls).text,
+                       site->calls == 1 ? "" : " on average");
+}
+
+static const char *transfer_advice(const struct row *site, int64_t cost)
+{
+    enum {
+        QUICK_CALL = 20000,
+    };
+    return site->calls && cost / (int64_t)site->calls < QUICK_CALL
+               ? "The calls are quick but many: make fewer and larger ones."
+               : "Move less data, or overlap it with computing; a faster network would help too.";
+}
+
+/* The time in a place that no late partner accounts for. */
+static void find_own_cost(struct analysis *analysis, const struct row *site)
+{
+    struct finding finding = {.kind = "transfer",
+                              .place = site->place,
+                              .culprit = RANK_UNKNOWN,
+                              .cost = site->time.total - site->waiting,
+                              .worst = site->longest};
+    if (!is_costly(analysis, finding.cost) || function_is_outside_run(site->function) ||
+        has_finding(analysis, "unfinished", site->place))
+        return;
+    const char *doing = "goes to communication";
+    const char *advice = transfer_advice(site, finding.cost);
+    if (function_is_io(site->function)) {
+        finding.kind = "io";
+        doing = "goes to file I/O";
+        advice =
+            "Read and write in fewer, larger, collective calls, or overlap them with computing.";
+    } else if (functions[site->function].traits & TRAIT_POLL) {
+        finding.kind = "polling";
+        doing = "goes to polling";
+        advice = "Do more work between polls, or block in a Wait when there is none.";
+    }
+    add_finding(
+        analysis, finding,
+        word_format("%s in %s (%s)", doing, word_place(site->place).text, word_calls(site).text),
+        word_format("%s", advice));
+}
+
+static void find_early_finish(struct analysis *analysis)
+{
+    struct finding finding = {.kind = "early_finish", .culprit = RANK_UNKNOWN};
+    for (int32_t rank = 0; rank < analysis->trace->rank_count; rank++) {
+        const struct rank_row *row = &analysis->ranks[rank];
+        if (!row->shown)
+            continue;
+        if (row->end == analysis->end && finding.culprit < 0)
+            finding.culprit = rank;
+        if (analysis->trace->ranks[rank].ending != ENDING_FINALIZED)
+            continue;
+        finding.cost += analysis->end - row->end;
+        instance_keep_longer(&finding.worst, (struct instance){rank, row->end, analysis->end});
+    }
+    if (is_costly(analysis, finding.cost))
+        add_finding(analysis, finding,
+                    word_format("is lost by ranks that reach MPI_Finalize before %s",
+                                word_culprit(analysis, finding.culprit).text),
+                    word_remedy(analysis, finding.culprit, "Even out the work at the end."));
+}
+
+static void find_early_end(struct analysis *analysis)
+{
+    struct finding finding = {.kind = "early_end", .culprit = RANK_UNKNOWN};
+    ARRAY(int32_t) ranks = {0};
+    for (int32_t rank = 0; rank < analysis->trace->rank_count; rank++) {
+        const struct rank_row *row = &analysis->ranks[rank];
+        if (!row->shown || row->end == analysis->end ||
+            analysis->trace->ranks[rank].ending == ENDING_FINALIZED)
+            continue;
+        ARRAY_PUSH(ranks, rank);
+        finding.cost += analysis->end - row->end;
+        instance_keep_longer(&finding.worst, (struct instance){rank, row->end, analysis->end});
+    }
+    if (is_costly(analysis, finding.cost))
+        add_finding(analysis, finding,
+                    word_format("is unaccounted for, as the trace of %s ends early, outside MPI",
+                                text_ranks(ranks.items, ranks.count).text),
+                    word_format("`rankline status` shows how each rank ended."));
+    ARRAY_FREE(ranks);
+}
+
+/* Outliers that recur are the program's design, such as output at every hundredth step. */
+static void find_slow_iterations(struct analysis *analysis)
+{
+    const struct iterations *iterations = &analysis->iterations;
+    int64_t cost = iterations->excess * analysis->ranks_shown;
+    if (iterations->period || share_of(analysis, cost) < SLOW_ITERATIONS)
+        return;
+    const struct iteration *worst = &iterations->outliers.items[0];
+    add_finding(analysis,
+                (struct finding){.kind = "slow_iterations",
+                                 .place = iterations->anchor,
+                                 .culprit = iterations->anchor ? RANK_UNKNOWN : worst->span.rank,
+                                 .cost = cost,
+                                 .worst = worst->span},
+                word_format("goes to %s of %s: iteration %s takes %s, against a median of %s",
+                            word_counted(iterations->outliers.count, "slow iteration").text,
+                            text_count(iterations->count).text, text_count(worst->number).text,
+                            word_time(instance_length(worst->span)).text,
+                            word_time(iterations->median).text),
+                word_format("Look at it alone with --window %.6f:%.6f.", seconds(worst->span.start),
+                            seconds(worst->span.end)));
+}
+
+/* So that a run that loses much time is never called sound. */
+static void find_scattered(struct analysis *analysis)
+{
+    if (analysis->findings.count || share_of(analysis, analysis->mpi_time) < HEAVY_LOSS)
+        return;
+    ARRAY_EACH (site, analysis->sites) {
+        if (function_is_outside_run(site->function))
+            continue;
+        add_finding(analysis,
+                    (struct finding){.kind = "scattered",
+                                     .place = site->place,
+                                     .culprit = RANK_UNKNOWN,
+                                     .cost = analysis->mpi_time,
+                                     .worst = site->longest},
+                    word_format("goes to MPI and polling, spread over many calls: most to %s",
+                                word_place(site->place).text),
+                    word_format("No one call is worth tuning; give each rank more work."));
+        return;
+    }
+}
+
+static int finding_compare(const void *a, const void *b)
+{
+    const struct finding *first = a;
+    const struct finding *second = b;
+    return first->cost != second->cost ? DESCENDING(first->cost, second->cost)
+                                       : strcmp(first->text, second->text);
+}
+
+/* Says which of the three efficiencies loses most. */
+static const char *word_main_loss(const struct efficiency *efficiency)
+{
+    double worst = efficiency->replayed ? efficiency->transfer : efficiency->communication;
+    const char *loss = "communication";
+    if (efficiency->replayed && efficiency->serialisation < worst) {
+        worst = efficiency->serialisation;
+        loss = "ranks waiting for each other in turn";
+    }
+    return efficiency->load_balance < worst ? "load imbalance" : loss;
+}
+
+static char *word_headline(const struct analysis *analysis)
+{
+    const struct efficiency *efficiency = &analysis->efficiency;
+    if (!efficiency->known)
+        return string_copy("Nothing to judge: no time between Init and Finalize is in view.");
+    struct phrase computing = word_percent(efficiency->parallel);
+    if (analysis->findings.count && 1 - efficiency->parallel < MAJOR)
+        return string_format("The ranks compute for %s of the time.", computing.text);
+    if (analysis->findings.count)
+        return string_format("The ranks compute for %s of the time; most is lost to %s.",
+                             computing.text, word_main_loss(efficiency));
+    return string_format("No problem found%s: the ranks compute for %s of the time.",
+                         !analysis->trace->complete ? " in what the incomplete trace holds"
+                         : analysis->warnings.count ? " but for the warnings"
+                                                    : "",
+                         computing.text);
+}
+
+void verdict_reach(struct analysis *analysis)
+{
+    ARRAY_EACH (wait, analysis->wait_sites) {
+        if (is_costly(analysis, wait->time))
+            find_waiting(analysis, wait);
+    }
+    ARRAY_EACH (site, analysis->sites)
+        find_own_cost(analysis, site);
+    find_early_finish(analysis);
+    find_early_end(analysis);
+    find_slow_iterations(analysis);
+    find_scattered(analysis);
+    ARRAY_SORT(analysis->findings, finding_compare);
+    while (analysis->findings.count > MAX_FINDINGS)
+        finding_free(&analysis->findings.items[--analysis->findings.count]);
+    analysis->headline = word_headline(analysis);
+}
