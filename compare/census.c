@@ -7,8 +7,6 @@ enum {
 struct counter {
     struct census *census;
     const struct view *view;
-    bool *paused;           /* for each thread, as its latest state was */
-    struct map sent_paused; /* ids of such messages that are under way */
     bool has_arguments;
 };
 
@@ -41,7 +39,6 @@ static bool in_view(const struct counter *counter, int32_t rank, int64_t time)
 static void on_enter(void *context, const struct state *state)
 {
     struct counter *counter = context;
-    counter->paused[state->thread->index] = state->paused;
     keeper_membership(&counter->census->keeper, state->on, state->thread->rank);
 }
 
@@ -103,23 +100,17 @@ static void count_message(struct counter *counter, const struct message *message
 
 static void on_send(void *context, const struct message *message)
 {
-    struct counter *counter = context;
-    bool paused = counter->paused[message->sender->index];
-    if (paused && message->delivered)
-        map_put(&counter->sent_paused, message->id, 0, counter);
-    if (!paused && !message->delivered)
-        count_message(counter, message, false);
+    if (!message->sent_in_pause && !message->delivered)
+        count_message(context, message, false);
 }
 
 /* Both ends count or neither does, as a pause on either side hides the message. */
 static void on_receive(void *context, const struct message *message)
 {
-    struct counter *counter = context;
-    if (map_take(&counter->sent_paused, message->id, 0) ||
-        counter->paused[message->receiver->index])
+    if (message->sent_in_pause || message->received_in_pause)
         return;
-    count_message(counter, message, false);
-    count_message(counter, message, true);
+    count_message(context, message, false);
+    count_message(context, message, true);
 }
 
 static bool has_arguments(const struct census *census)
@@ -131,13 +122,10 @@ bool census_open(struct census *census, struct trace *trace, const struct view *
                  struct listing_options options, struct failure *failure)
 {
     *census = (struct census){trace, options, .tally = tally_open(ITEMS_IN_MEMORY)};
-    struct counter counter = {census, view, memory_zeroed(trace->thread_count, sizeof(bool)),
-                              .has_arguments = has_arguments(census)};
+    struct counter counter = {census, view, has_arguments(census)};
     struct sink sink = {&counter, .enter = on_enter, .leave = on_leave, .send = on_send,
                         .receive = on_receive};
     bool counted = trace_play(trace, &sink, failure) && tally_check(census->tally, failure);
-    free(counter.paused);
-    map_free(&counter.sent_paused, NULL);
     if (!counted)
         census_close(census);
     return counted;

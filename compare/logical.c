@@ -24,7 +24,7 @@ static void close_logical(struct trace *trace)
 {
     struct logical *logical = (struct logical *)trace;
     struct production *production = &logical->production;
-    spool_close(production->script.spool);
+    tape_close(production->script.tape);
     keeper_free(&production->script.keeper);
     free(production->streams);
     map_free(&production->site_numbers, free);
@@ -40,7 +40,7 @@ static struct logical *logical_new(struct trace *real, bool unordered)
     struct logical *logical = NEW(struct logical);
     logical->real = real;
     logical->production.unordered = unordered;
-    logical->production.script.spool = spool_open(real->thread_count);
+    logical->production.script.tape = tape_open(real->thread_count);
     logical->production.streams = memory_zeroed(real->thread_count, sizeof(uint32_t));
     struct trace *trace = &logical->production.trace;
     *trace = (struct trace){
@@ -52,6 +52,7 @@ static struct logical *logical_new(struct trace *real, bool unordered)
         .ranks = memory_zeroed((size_t)real->rank_count, sizeof *trace->ranks),
         .host_count = 1,
         .complete = real->complete,
+        .has_pauses = real->has_pauses,
     };
     trace->settings.group = GROUP_NONE;
     for (int32_t rank = 0; rank < real->rank_count; rank++)

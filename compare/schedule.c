@@ -1,6 +1,7 @@
 #include "compare/schedule.h"
 
 #include "base/hash.h"
+#include "timeline/agenda.h"
 
 #include <sys/param.h>
 
@@ -26,7 +27,7 @@ struct cue {
 
 struct runner {
     struct actor *actor;
-    struct spool_reader reader;
+    struct tape_reader reader;
     size_t met; /* how many of its step's conditions are known to hold */
     struct cue cue;
     struct runner *next_waiting;
@@ -44,41 +45,22 @@ struct schedule {
     struct stage stage;
     const struct trace *trace;
     struct runner *runners;
-    ARRAY(struct runner *) ready; /* a heap */
-    struct map waiting;           /* by the key of their cue */
-    struct map meetings;          /* by identity and sequence */
+    struct agenda ready;
+    struct map waiting;  /* by the key of their cue */
+    struct map meetings; /* by identity and sequence */
     int64_t now;
 };
 
-static bool goes_before(const struct runner *a, const struct runner *b)
+static void ready_push(struct schedule *schedule, const struct runner *runner)
 {
-    return a->actor->clock != b->actor->clock ? a->actor->clock < b->actor->clock : a < b;
-}
-
-static void ready_push(struct schedule *schedule, struct runner *runner)
-{
-    ARRAY_PUSH(schedule->ready, runner);
-    struct runner **heap = schedule->ready.items;
-    size_t at = schedule->ready.count - 1;
-    for (; at && goes_before(runner, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = runner;
+    agenda_add(&schedule->ready, (struct turn){runner->actor->clock, runner->actor->thread.index});
 }
 
 static struct runner *ready_pop(struct schedule *schedule)
 {
-    struct runner **heap = schedule->ready.items;
-    struct runner *first = heap[0];
-    size_t count = --schedule->ready.count;
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && goes_before(heap[child + 1], heap[child]);
-        if (!goes_before(heap[child], heap[count]))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
-    return first;
+    uint32_t first = schedule->ready.turns.items[0].who;
+    agenda_drop_first(&schedule->ready);
+    return &schedule->runners[first];
 }
 
 static struct cue cue_of(enum wait wait, uint64_t first, uint64_t second)
@@ -301,7 +283,7 @@ static void schedule_open(struct schedule *schedule, struct production *producti
         struct actor *actor = &schedule->stage.actors[i];
         schedule->runners[i] = (struct runner){
             .actor = actor,
-            .reader = spool_reader_open(production->script.spool, production->streams[i]),
+            .reader = tape_reader_open(production->script.tape, production->streams[i]),
             .max_under_way = MAX(MIN_UNDER_WAY_EACH, MAX_UNDER_WAY / trace->thread_count),
             .siblings_left = trace->ranks[actor->thread.rank].thread_count - 1,
         };
@@ -313,9 +295,9 @@ static void schedule_open(struct schedule *schedule, struct production *producti
 static void schedule_close(struct schedule *schedule)
 {
     for (uint32_t i = 0; i < schedule->trace->thread_count; i++)
-        spool_reader_close(&schedule->runners[i].reader);
+        tape_reader_close(&schedule->runners[i].reader);
     free(schedule->runners);
-    ARRAY_FREE(schedule->ready);
+    ARRAY_FREE(schedule->ready.turns);
     map_free(&schedule->waiting, NULL);
     map_free(&schedule->meetings, free);
     stage_close(&schedule->stage);
@@ -327,14 +309,14 @@ bool schedule_play(struct production *production, const struct sink *sink, struc
     struct schedule schedule;
     schedule_open(&schedule, production, sink);
     uint32_t ended = 0;
-    while (schedule.ready.count || give_way(&schedule))
+    while (schedule.ready.turns.count || give_way(&schedule))
         ended += take_turn(&schedule, ready_pop(&schedule));
     trace->duration = schedule.now;
     trace->state_count = schedule.stage.state_count;
     trace->message_count = schedule.stage.message_count;
     trace->undelivered_count = schedule.stage.undelivered_count;
     schedule_close(&schedule);
-    return spool_check(production->script.spool, failure) &&
+    return tape_check(production->script.tape, failure) &&
            (ended == trace->thread_count ||
             fail(failure, "%s has no causal order: a message is received before it can be sent",
                  trace->path));

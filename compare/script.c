@@ -8,12 +8,12 @@ struct step_head {
     const char *category;
 };
 
-#define WRITE_ARRAY(spool, stream, array)                                                          \
-    (spool_write(spool, stream, (array).items, (array).count * sizeof *(array).items),             \
+#define WRITE_ARRAY(tape, stream, array)                                                          \
+    (tape_write(tape, stream, (array).items, (array).count * sizeof *(array).items),             \
      (array).count = 0)
 #define READ_ARRAY(reader, array, length)                                                          \
     (ARRAY_RESERVE(array, length), (array).count = (length),                                       \
-     spool_read(reader, (array).items, (array).count * sizeof *(array).items))
+     tape_read(reader, (array).items, (array).count * sizeof *(array).items))
 
 static bool has_state(enum step_kind kind)
 {
@@ -30,17 +30,17 @@ void step_write(struct step *step, struct script *script, size_t stream)
         .messages = (uint32_t)step->messages.count,
         .category = step->category,
     };
-    spool_write(script->spool, stream, &head, sizeof head);
+    tape_write(script->tape, stream, &head, sizeof head);
     if (has_state(step->kind))
-        spool_write(script->spool, stream, &step->state, sizeof step->state);
-    WRITE_ARRAY(script->spool, stream, step->activities);
-    WRITE_ARRAY(script->spool, stream, step->sizes);
-    WRITE_ARRAY(script->spool, stream, step->awaited);
-    WRITE_ARRAY(script->spool, stream, step->messages);
+        tape_write(script->tape, stream, &step->state, sizeof step->state);
+    WRITE_ARRAY(script->tape, stream, step->activities);
+    WRITE_ARRAY(script->tape, stream, step->sizes);
+    WRITE_ARRAY(script->tape, stream, step->awaited);
+    WRITE_ARRAY(script->tape, stream, step->messages);
     step->kind = STEP_END;
 }
 
-static bool read_lists(struct step *step, struct step_head head, struct spool_reader *reader)
+static bool read_lists(struct step *step, struct step_head head, struct tape_reader *reader)
 {
     return READ_ARRAY(reader, step->activities, head.activities) &&
            READ_ARRAY(reader, step->sizes, head.sizes) &&
@@ -48,11 +48,11 @@ static bool read_lists(struct step *step, struct step_head head, struct spool_re
            READ_ARRAY(reader, step->messages, head.messages);
 }
 
-void step_read(struct step *step, struct spool_reader *reader)
+void step_read(struct step *step, struct tape_reader *reader)
 {
     struct step_head head;
-    if (spool_read(reader, &head, sizeof head) &&
-        (!has_state(head.kind) || spool_read(reader, &step->state, sizeof step->state)) &&
+    if (tape_read(reader, &head, sizeof head) &&
+        (!has_state(head.kind) || tape_read(reader, &step->state, sizeof step->state)) &&
         read_lists(step, head, reader)) {
         step->kind = head.kind;
         step->category = head.category;

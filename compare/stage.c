@@ -94,6 +94,7 @@ bool stage_claim(struct stage *stage, struct message *message)
         free(map_take(&stage->channels, key, 0));
     flight->message.post_function = message->post_function;
     flight->message.post_site = message->post_site;
+    flight->message.received_in_pause = message->received_in_pause;
     *message = flight->message;
     stage->actors[message->sender->index].under_way--;
     free(flight);

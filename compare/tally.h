@@ -2,7 +2,7 @@
 #ifndef COMPARE_TALLY_H
 #define COMPARE_TALLY_H
 
-#include "compare/spool.h"
+#include "compare/tape.h"
 #include "timeline/timeline.h"
 
 /* In the order in which a rank's items come. */

@@ -1,24 +1,24 @@
 /* Streams of bytes that are written in any mix and read back one by one. What does not fit a fixed
  * budget of memory goes, compressed, to one nameless file in TMPDIR. */
-#ifndef COMPARE_SPOOL_H
-#define COMPARE_SPOOL_H
+#ifndef COMPARE_TAPE_H
+#define COMPARE_TAPE_H
 
 #include "base/failure.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
-struct spool;
+struct tape;
 
 /* Streams are numbered from 0, and exist once used. `expected` of them share the budget. */
-struct spool *spool_open(size_t expected);
-void spool_write(struct spool *spool, size_t stream, const void *data, size_t size);
+struct tape *tape_open(size_t expected);
+void tape_write(struct tape *tape, size_t stream, const void *data, size_t size);
 /* Whether all went well so far. After a failure, writes do nothing and reads find nothing. */
-bool spool_check(const struct spool *spool, struct failure *failure);
-void spool_close(struct spool *spool);
+bool tape_check(const struct tape *tape, struct failure *failure);
+void tape_close(struct tape *tape);
 
-struct spool_reader {
-    struct spool *spool;
+struct tape_reader {
+    struct tape *tape;
     size_t stream;
     uint64_t chunks_read, next_chunk;
     char *buffer;
@@ -27,9 +27,9 @@ struct spool_reader {
 };
 
 /* From the start of a stream, which must not be written to any more. */
-struct spool_reader spool_reader_open(struct spool *spool, size_t stream);
+struct tape_reader tape_reader_open(struct tape *tape, size_t stream);
 /* False at the end. */
-bool spool_read(struct spool_reader *reader, void *data, size_t size);
-void spool_reader_close(struct spool_reader *reader);
+bool tape_read(struct tape_reader *reader, void *data, size_t size);
+void tape_reader_close(struct tape_reader *reader);
 
 #endif
