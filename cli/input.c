@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/selection.h"
+#include "paje/reader.h"
 #include "recording/folder.h"
 
 #include <errno.h>
@@ -58,7 +59,7 @@ static struct trace *open_operand(const struct invocation *invocation, int opera
     char *path = input_find(invocation, operand, failure);
     if (!path)
         return NULL;
-    struct trace *trace = trace_open_recording(path, failure);
+    struct trace *trace = (is_folder(path) ? trace_open_recording : trace_open_paje)(path, failure);
     free(path);
     return trace;
 }

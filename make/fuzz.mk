@@ -5,7 +5,8 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(BUILD)/objects/fuzz
 FUZZERS := $(patsubst test/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard test/fuzz/*.c))
 # Only what reads input, since all of it is compiled a second time.
-FUZZ_SOURCES := $(wildcard base/*.c settings/*.c recording/*.c timeline/*.c paje/reader*.c)
+FUZZ_SOURCES := $(wildcard base/*.c settings/*.c recording/*.c timeline/*.c paje/reader*.c \
+	test/support/transcript.c)
 
 $(FUZZ_OBJECTS)/%.o: %.c | $(FUNCTION_LIST)
 	@mkdir -p $(@D)
@@ -17,7 +18,7 @@ $(BUILD)/libfuzzed.a: $(FUZZ_SOURCES:%.c=$(FUZZ_OBJECTS)/%.o)
 
 $(BUILD)/fuzz/%: $(FUZZ_OBJECTS)/test/fuzz/%.o $(BUILD)/libfuzzed.a
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(OFFLINE_LIBS) -o $@
+	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(OFFLINE_LIBS) -lcmocka -o $@
 
 .PHONY: fuzzers
 fuzzers: $(FUZZERS)

@@ -1,0 +1,239 @@
+#include "paje/reader_contents.h"
+
+#include "base/text.h"
+#include "paje/reader_links.h"
+#include "paje/reader_names.h"
+
+enum {
+    MAX_LINES = 1000000000, /* keeps every index within 30 bits */
+};
+
+struct reading {
+    struct contents *contents;
+    struct syntax *syntax;
+    struct names names;
+    bool folding; /* the next state is the last of the folds */
+    int64_t latest;
+    uint64_t foreign_states;
+};
+
+uint32_t contents_call_around(const struct contents *contents, const struct track *track,
+                              uint32_t span)
+{
+    while (span != NO_INDEX &&
+           contents->meanings.items[track->spans.items[span].meaning].kind != STATE_CALL)
+        span = track->spans.items[span].parent;
+    return span;
+}
+
+static void track_pop(struct track *track, int64_t time, bool unfinished)
+{
+    struct span *span = &track->spans.items[track->open];
+    span->end = time;
+    span->unfinished = unfinished;
+    track->open = span->parent;
+    track->depth--;
+    track->latest = time;
+}
+
+static void track_reset(struct track *track, int64_t time, bool unfinished)
+{
+    while (track->depth)
+        track_pop(track, time, unfinished);
+}
+
+static bool track_keeps_order(const struct reading *reading, const struct container *container)
+{
+    return reading->syntax->time >= container->track->latest ||
+           feed_refuse(
+               reading->syntax->feed,
+               "time goes back on container \"%.60s\": %.40s is %s before its last state",
+               container->name, syntax_field(reading->syntax, EVENT_TIME).text,
+               text_duration((double)(container->track->latest - reading->syntax->time) / 1e9)
+                   .text);
+}
+
+static void container_destroy(struct reading *reading)
+{
+    struct container *container = names_container(&reading->names, EVENT_NAME);
+    if (!container || container->destroyed)
+        return;
+    container->destroyed = true;
+    if (container->track && track_keeps_order(reading, container)) {
+        track_reset(container->track, reading->syntax->time, true);
+        container->track->end = reading->syntax->time;
+    }
+}
+
+/* The comment has a function, a count and nanoseconds for each kind of poll. */
+static void fold_read(struct reading *reading)
+{
+    ARRAY(struct folded_polls) polls = {0};
+    const char *text = syntax_field(reading->syntax, EVENT_VALUE).text;
+    char name[64], count[16], duration[16];
+    for (int taken; sscanf(text, "%63s %15[0-9] %15[0-9]%n", name, count, duration, &taken) == 3;
+         text += taken)
+        if (function_named(name))
+            ARRAY_PUSH(polls,
+                       (struct folded_polls){function_named(name), 0, strtoull(count, NULL, 10),
+                                             strtoll(duration, NULL, 10)});
+    ARRAY_PUSH(reading->contents->folds,
+               (struct fold){.count = (uint32_t)polls.count, .polls = polls.items});
+    reading->folding = polls.count > 0;
+}
+
+static struct span span_read(struct reading *reading, struct entity_type *type)
+{
+    struct span span = {.start = reading->syntax->time, .end = reading->syntax->time};
+    span.meaning = names_meaning(&reading->names, type) & MEANING_MASK;
+    span.first_tip = NO_INDEX;
+    span.bytes = NO_SIZE;
+    enum state_kind kind = reading->contents->meanings.items[span.meaning].kind;
+    reading->contents->has_computing |= kind == STATE_COMPUTING;
+    if (kind == STATE_COMPUTING)
+        return span;
+    span.site = names_site(&reading->names);
+    /* SMPI's size on a state counts elements of an unknown type. */
+    const char *size = syntax_field(reading->syntax, EVENT_SIZE).text;
+    uint64_t bytes;
+    if (kind == STATE_CALL && !reading->syntax->simgrid_version[0] && digits_take(&size, &bytes))
+        span.bytes = bytes;
+    if (reading->folding) {
+        const struct fold *fold =
+            &reading->contents->folds.items[reading->contents->folds.count - 1];
+        for (uint32_t at = 0; at < fold->count; at++)
+            ((struct folded_polls *)fold->polls)[at].site = span.site;
+        span.folded = true;
+        span.fold = reading->contents->folds.count - 1;
+        reading->folding = false;
+    }
+    return span;
+}
+
+static void track_push(struct track *track, struct span span)
+{
+    span.parent = track->open;
+    track->open = (uint32_t)track->spans.count;
+    ARRAY_PUSH(track->spans, span);
+    track->latest = span.start;
+    if (++track->depth > track->max_depth)
+        track->max_depth = track->depth;
+}
+
+static void mark_read(struct reading *reading, struct track *track, struct entity_type *type,
+                      bool opens)
+{
+    struct span mark = {.start = reading->syntax->time,
+                        .end = reading->syntax->time,
+                        .meaning = MEANING_NO_CATEGORY,
+                        .parent = (uint32_t)track->instants.count,
+                        .first_tip = NO_INDEX};
+    if (opens)
+        mark.meaning = names_meaning(&reading->names, type) & MEANING_MASK;
+    if (opens || type->marks == MARKS_CATEGORY)
+        ARRAY_PUSH(track->instants, mark);
+}
+
+static void state_read(struct reading *reading)
+{
+    struct container *container;
+    struct entity_type *type;
+    if (!names_place(&reading->names, EVENT_CONTAINER, &container, &type) || container->destroyed)
+        return;
+    struct track *track = container->track;
+    enum event_kind kind = reading->syntax->event->kind;
+    bool opens = kind == EVENT_PUSH || kind == EVENT_SET;
+    if (type->marks) {
+        mark_read(reading, track, type, opens);
+        return;
+    }
+    if (!track->state_type)
+        track->state_type = type;
+    if (type != track->state_type) {
+        reading->foreign_states += opens;
+        return;
+    }
+    if (!track_keeps_order(reading, container))
+        return;
+    if (kind == EVENT_SET || kind == EVENT_RESET)
+        track_reset(track, reading->syntax->time, false);
+    if (opens)
+        track_push(track, span_read(reading, type));
+    else if (kind == EVENT_POP && track->depth)
+        track_pop(track, reading->syntax->time, false);
+    else if (kind == EVENT_POP)
+        feed_refuse(reading->syntax->feed, "container \"%.60s\" has no state to pop",
+                    container->name);
+}
+
+static void link_read(struct reading *reading)
+{
+    struct container *container;
+    struct entity_type *type;
+    if (names_place(&reading->names, EVENT_ENDPOINT, &container, &type) && !type->marks)
+        links_add(reading->contents, reading->syntax, container->track, &type->waiting);
+}
+
+static void reading_finish(struct reading *reading)
+{
+    ARRAY_EACH (each, reading->contents->tracks) {
+        struct track *track = *each;
+        track_reset(track, reading->latest, true);
+        track->nested_count = track->spans.count;
+    }
+    if (reading->foreign_states)
+        trace_note(
+            &reading->contents->trace,
+            "Only the first state type of each container is read; states of others: %s in %s.",
+            text_count(reading->foreign_states).text, reading->contents->trace.path);
+}
+
+static void event_read(struct reading *reading)
+{
+    switch (reading->syntax->event->kind) {
+    case EVENT_DEFINE_TYPE:
+        names_define_type(&reading->names);
+        break;
+    case EVENT_DEFINE_VALUE:
+        names_define_value(&reading->names);
+        break;
+    case EVENT_CREATE:
+        names_create_container(&reading->names);
+        break;
+    case EVENT_DESTROY:
+        container_destroy(reading);
+        break;
+    case EVENT_SET:
+    case EVENT_PUSH:
+    case EVENT_POP:
+    case EVENT_RESET:
+        state_read(reading);
+        break;
+    case EVENT_START_LINK:
+    case EVENT_END_LINK:
+        link_read(reading);
+        break;
+    case EVENT_FOLD:
+        fold_read(reading);
+        break;
+    case EVENT_OTHER:
+        break;
+    }
+}
+
+bool contents_read(struct contents *contents, struct syntax *syntax)
+{
+    struct reading reading = {.contents = contents, .syntax = syntax, .latest = INT64_MIN};
+    names_start(&reading.names, contents, syntax);
+    while (syntax_next(syntax)) {
+        if (syntax->event->places[EVENT_TIME] && syntax->time > reading.latest)
+            reading.latest = syntax->time;
+        if (syntax->feed->number > MAX_LINES)
+            feed_refuse(syntax->feed, "the limit is %s lines", text_count(MAX_LINES).text);
+        else
+            event_read(&reading);
+    }
+    reading_finish(&reading);
+    names_free(&reading.names);
+    return !syntax->feed->failed;
+}

@@ -1,0 +1,116 @@
+/* What a Paje file holds, in memory: its lines need not be in time order, so it cannot be played
+ * as it is read. */
+#ifndef PAJE_READER_CONTENTS_H
+#define PAJE_READER_CONTENTS_H
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "paje/reader_syntax.h"
+#include "timeline/timeline.h"
+
+#define NO_INDEX UINT32_MAX
+#define NO_SIZE UINT64_MAX
+#define MEANING_MASK 0x3fffffff
+#define LINK_DROPPED UINT32_MAX
+
+/* Meanings that are there whatever the file says. */
+enum {
+    MEANING_SEND,
+    MEANING_RECEIVE,
+    MEANING_COMPUTING,
+    MEANING_NO_CATEGORY,
+};
+
+/* What the states of a type stand for, if not for states. */
+enum marks {
+    MARKS_NOTHING,
+    MARKS_MIGRATION,
+    MARKS_CATEGORY,
+};
+
+/* The meaning of a state's value. */
+struct meaning {
+    char *name;
+    enum state_kind kind;
+    enum function_id function;
+    enum marks mark;
+    bool hidden; /* by the settings of the current play */
+};
+
+struct span {
+    int64_t start, end;
+    union {
+        uint64_t bytes;
+        size_t fold; /* if `folded` */
+    };
+    uint32_t meaning : 30, unfinished : 1, folded : 1;
+    uint32_t site;
+    uint32_t parent;    /* the span it is nested in; of a mark, its place in the file */
+    uint32_t first_tip; /* a list of the messages that it sends and receives */
+};
+
+/* One thread. It outlives its container, which is made anew when a rank migrates. */
+struct track {
+    uint32_t index;
+    int32_t rank; /* RANK_UNKNOWN if its name does not say */
+    uint32_t number;
+    char *host;
+    int64_t begin, end;
+    const struct entity_type *state_type;
+    /* The nested spans by start; after them the instants, which have no length, by time. */
+    ARRAY(struct span) spans;
+    size_t nested_count;
+    ARRAY(struct span) instants; /* until they join the spans */
+    uint32_t open, depth, max_depth;
+    int64_t latest; /* of its pushes and pops */
+    bool initializes, finalizes;
+    struct thread thread;
+};
+
+enum side {
+    SIDE_SEND,
+    SIDE_RECEIVE
+};
+
+/* One end of a link. Tip number 2 * L + S is side S of link L. */
+struct tip {
+    int64_t time;
+    uint32_t track; /* NO_INDEX if the link lacks this end */
+    uint32_t span;
+};
+
+struct link {
+    struct tip tips[2];
+    uint32_t next[2]; /* tips of the same span; before that, links that wait on the same key */
+    uint64_t bytes;
+    const char *category;
+    int32_t tag;
+    uint32_t id; /* in the current play; 0 until it is sent; or LINK_DROPPED */
+};
+
+struct contents {
+    struct trace trace;
+    ARRAY(struct track *) tracks;  /* in order of appearance */
+    ARRAY(struct track *) threads; /* those that are played, by thread index */
+    ARRAY(struct meaning) meanings;
+    ARRAY(struct location) sites;
+    ARRAY(struct link) links;
+    ARRAY(struct fold) folds;
+    int64_t origin;     /* the file's time at the trace's time 0 */
+    bool has_computing; /* else the gaps between calls stand for it */
+    bool delayed;       /* some call returns later than the file says */
+};
+
+/* Reads every event; `contents` starts zeroed. */
+bool contents_read(struct contents *contents, struct syntax *syntax);
+/* The innermost call that is `span` or holds it, or NO_INDEX. */
+uint32_t contents_call_around(const struct contents *contents, const struct track *track,
+                              uint32_t span);
+
+static inline const struct function *span_function(const struct contents *contents,
+                                                   const struct span *span)
+{
+    return &functions[contents->meanings.items[span->meaning].function];
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* Turns Paje's links into messages: pairs their starts and ends, and finds the call behind each. */
+#ifndef PAJE_READER_LINKS_H
+#define PAJE_READER_LINKS_H
+
+#include "paje/reader_contents.h"
+
+/* Adds the current event, a start or an end on `track`. `waiting` holds the links of its type
+ * that have only one of them so far; it owns its values. */
+void links_add(struct contents *contents, const struct syntax *syntax, struct track *track,
+               struct map *waiting);
+/* Once the file is read and the threads are chosen: lists each link with the two calls it joins,
+ * and notes those that are left out. */
+void links_attach(struct contents *contents);
+
+#endif

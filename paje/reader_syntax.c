@@ -1,0 +1,290 @@
+#include "paje/reader_syntax.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define NEEDS(field) (1U << EVENT_##field)
+#define NEEDS_PLACE (NEEDS(TIME) | NEEDS(TYPE) | NEEDS(CONTAINER))
+#define NEEDS_LINK (NEEDS(TIME) | NEEDS(TYPE) | NEEDS(ENDPOINT) | NEEDS(KEY))
+/* Twice this still fits 64 bits of nanoseconds. */
+#define MAX_SECONDS 4000000000U
+
+static const struct known_event {
+    const char *name;
+    enum event_kind kind;
+    unsigned needs;
+} known_events[] = {
+    {"PajeDefineContainerType", EVENT_DEFINE_TYPE, NEEDS(NAME)},
+    {"PajeDefineStateType", EVENT_DEFINE_TYPE, NEEDS(NAME)},
+    {"PajeDefineLinkType", EVENT_DEFINE_TYPE, NEEDS(NAME)},
+    {"PajeDefineEventType", EVENT_DEFINE_TYPE, NEEDS(NAME)},
+    {"PajeDefineVariableType", EVENT_DEFINE_TYPE, NEEDS(NAME)},
+    {"PajeDefineEntityValue", EVENT_DEFINE_VALUE, NEEDS(NAME) | NEEDS(TYPE)},
+    {"PajeCreateContainer", EVENT_CREATE, NEEDS_PLACE | NEEDS(NAME)},
+    {"PajeDestroyContainer", EVENT_DESTROY, NEEDS(TIME) | NEEDS(NAME)},
+    {"PajeSetState", EVENT_SET, NEEDS_PLACE | NEEDS(VALUE)},
+    {"PajePushState", EVENT_PUSH, NEEDS_PLACE | NEEDS(VALUE)},
+    {"PajePopState", EVENT_POP, NEEDS_PLACE},
+    {"PajeResetState", EVENT_RESET, NEEDS_PLACE},
+    {"PajeStartLink", EVENT_START_LINK, NEEDS_LINK},
+    {"PajeEndLink", EVENT_END_LINK, NEEDS_LINK},
+    {"PajeSetVariable", EVENT_OTHER, 0},
+    {"PajeAddVariable", EVENT_OTHER, 0},
+    {"PajeSubVariable", EVENT_OTHER, 0},
+    {"PajeNewEvent", EVENT_OTHER, 0},
+};
+
+/* Today's name first, then older ones and other tools'. */
+static const char *const field_names[EVENT_FIELD_COUNT][4] = {
+    [EVENT_TIME] = {"Time"},
+    [EVENT_ALIAS] = {"Alias"},
+    [EVENT_NAME] = {"Name"},
+    [EVENT_TYPE] = {"Type", "ContainerType", "EntityType"},
+    [EVENT_CONTAINER] = {"Container"},
+    [EVENT_VALUE] = {"Value"},
+    [EVENT_ENDPOINT] = {"StartContainer", "EndContainer", "SourceContainer", "DestContainer"},
+    [EVENT_KEY] = {"Key"},
+    [EVENT_SIZE] = {"Size", "MsgSize"},
+    [EVENT_FILE] = {"Fname"},
+    [EVENT_LINE] = {"Lnumber"},
+};
+
+struct token_key token_key(struct token token)
+{
+    /* Nearly all aliases are short enough to be their own key. */
+    if (token.length > sizeof(uint64_t))
+        return (struct token_key){hash_bytes(1, token.text, token.length),
+                                  hash_bytes(2, token.text, token.length)};
+    uint64_t packed = 0;
+    for (size_t at = 0; at < token.length; at++)
+        packed = packed << 8 | (unsigned char)token.text[at];
+    return (struct token_key){packed, 0};
+}
+
+void *token_find(const struct map *map, struct token token)
+{
+    struct token_key key = token_key(token);
+    return map_get(map, key.first, key.second);
+}
+
+void token_bind(struct map *map, struct token token, void *value)
+{
+    struct token_key key = token_key(token);
+    map_put(map, key.first, key.second, value);
+}
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+bool digits_take(const char **text, uint64_t *value)
+{
+    const char *first = *text, *at = first;
+    uint64_t sum = 0;
+    for (; is_digit(*at); at++)
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    *text = at;
+    *value = sum;
+    return at > first && at - first <= 18;
+}
+
+/* Plain decimals are read exactly: a double would lose the nanoseconds of a time since 1970. */
+static bool time_parse_decimal(const char *text, int64_t *time)
+{
+    static const uint64_t units[] = {0,     100000000, 10000000, 1000000, 100000,
+                                     10000, 1000,      100,      10,      1};
+    uint64_t seconds, fraction;
+    if (!digits_take(&text, &seconds) || seconds > MAX_SECONDS || *text++ != '.')
+        return false;
+    const char *decimals = text;
+    if (!digits_take(&text, &fraction) || *text || text - decimals > 9)
+        return false;
+    *time = (int64_t)(seconds * 1000000000 + fraction * units[text - decimals]);
+    return true;
+}
+
+static bool syntax_read_time(struct syntax *syntax)
+{
+    const char *text = syntax_field(syntax, EVENT_TIME).text;
+    if (time_parse_decimal(text, &syntax->time))
+        return true;
+    char *end;
+    long double seconds = strtold(text, &end);
+    if (end == text || *end || !(fabsl(seconds) <= MAX_SECONDS))
+        return feed_refuse(syntax->feed, "\"%.40s\" is not a time in seconds%s", text,
+                           *end == ',' ? "; write a decimal point, not a comma" : "");
+    syntax->time = llroundl(seconds * 1e9L);
+    return true;
+}
+
+enum letter_class {
+    LETTER_PLAIN,
+    LETTER_BLANK,
+    LETTER_LAST
+};
+
+static enum letter_class letter_class(char letter)
+{
+    static const uint8_t classes[256] = {
+        [' '] = LETTER_BLANK, ['\t'] = LETTER_BLANK, ['\r'] = LETTER_BLANK,
+        ['\n'] = LETTER_LAST, ['#'] = LETTER_LAST,   ['\0'] = LETTER_LAST,
+    };
+    return classes[(unsigned char)letter];
+}
+
+/* Cuts the line into words, and returns how many. */
+static unsigned syntax_split(struct syntax *syntax, char *at)
+{
+    unsigned count = 0;
+    while (count < SYNTAX_MAX_WORDS) {
+        while (letter_class(*at) == LETTER_BLANK)
+            at++;
+        if (letter_class(*at) == LETTER_LAST)
+            break;
+        char *first = at;
+        bool quoted = *at == '"';
+        if (quoted) {
+            first++;
+            at = first + strcspn(first, "\"\n");
+        } else {
+            while (letter_class(*at) == LETTER_PLAIN)
+                at++;
+        }
+        syntax->words[count++] = (struct token){first, (uint32_t)(at - first), quoted};
+        bool last = letter_class(*at) == LETTER_LAST;
+        *at++ = '\0';
+        if (last)
+            break;
+    }
+    return count;
+}
+
+static bool definition_begin(struct syntax *syntax, unsigned count)
+{
+    const struct token *words = syntax->words;
+    if (syntax->defining)
+        return feed_refuse(syntax->feed, "%s has no %%EndEventDef", syntax->defining->name);
+    if (count < 3)
+        return feed_refuse(syntax->feed, "%%EventDef needs a name and a number");
+    if (token_find(&syntax->definitions, words[2]))
+        return feed_refuse(syntax->feed, "event %.40s is defined twice", words[2].text);
+    for (size_t at = 0; at < LENGTH(known_events); at++) {
+        if (strcmp(known_events[at].name, words[1].text) == 0) {
+            syntax->defining = NEW(struct event_definition);
+            syntax->defining->kind = known_events[at].kind;
+            syntax->defining->name = known_events[at].name;
+            token_bind(&syntax->definitions, words[2], syntax->defining);
+            return true;
+        }
+    }
+    return feed_refuse(syntax->feed, "Paje has no event called %.40s", words[1].text);
+}
+
+static bool definition_add_field(struct syntax *syntax)
+{
+    struct event_definition *definition = syntax->defining;
+    if (++definition->field_count == SYNTAX_MAX_WORDS)
+        return feed_refuse(syntax->feed, "%s has more than %d fields", definition->name,
+                           SYNTAX_MAX_WORDS - 1);
+    for (size_t field = 0; field < EVENT_FIELD_COUNT; field++)
+        for (size_t at = 0; at < LENGTH(field_names[0]) && field_names[field][at]; at++)
+            if (strcasecmp(field_names[field][at], syntax->words[0].text) == 0)
+                definition->places[field] = (uint8_t)definition->field_count;
+    return true;
+}
+
+static bool definition_end(struct syntax *syntax)
+{
+    const struct event_definition *definition = syntax->defining;
+    const struct known_event *known = known_events;
+    while (known->name != definition->name)
+        known++;
+    for (size_t field = 0; field < EVENT_FIELD_COUNT; field++)
+        if (known->needs >> field & 1 && !definition->places[field])
+            return feed_refuse(syntax->feed, "%s is defined without its %s field", known->name,
+                               field == EVENT_ENDPOINT && known->kind == EVENT_END_LINK
+                                   ? "EndContainer"
+                                   : field_names[field][0]);
+    syntax->defining = NULL;
+    return true;
+}
+
+static bool syntax_read_definition(struct syntax *syntax, char *line)
+{
+    unsigned count = syntax_split(syntax, line);
+    if (count == 0)
+        return true;
+    if (strcmp(syntax->words[0].text, "EventDef") == 0)
+        return definition_begin(syntax, count);
+    if (!syntax->defining)
+        return feed_refuse(syntax->feed, "%%%.40s is outside any %%EventDef",
+                           syntax->words[0].text);
+    if (strcmp(syntax->words[0].text, "EndEventDef") == 0)
+        return definition_end(syntax);
+    return definition_add_field(syntax);
+}
+
+/* Whether the comment is an event. */
+static bool syntax_read_comment(struct syntax *syntax, char *line)
+{
+    static const char fold_mark[] = "# fold ";
+    static const struct event_definition fold = {.kind = EVENT_FOLD, .places[EVENT_VALUE] = 1};
+    line[strcspn(line, "\n")] = '\0';
+    if (syntax->ours && strncmp(line, fold_mark, strlen(fold_mark)) == 0) {
+        syntax->event = &fold;
+        syntax->words[1] = (struct token){.text = line + strlen(fold_mark)};
+        return true;
+    }
+    syntax->ours |= strstr(line, "This file was generated by Rankline") != NULL;
+    sscanf(line, "#This file was generated using SimGrid-%15[0-9.]", syntax->simgrid_version);
+    return false;
+}
+
+static bool syntax_read_event(struct syntax *syntax, unsigned count)
+{
+    struct feed *feed = syntax->feed;
+    if (syntax->defining)
+        return feed_refuse(feed, "%s has no %%EndEventDef", syntax->defining->name);
+    if (!syntax->definitions.count)
+        return feed_refuse(feed, "this is not a Paje file, which would start with %%EventDef");
+    const struct event_definition *event = token_find(&syntax->definitions, syntax->words[0]);
+    if (feed->unended && (!event || count <= event->field_count || feed->cut_short)) {
+        syntax->lost_last_line = true;
+        return false;
+    }
+    if (!event)
+        return feed_refuse(feed, "no %%EventDef defines event \"%.40s\"", syntax->words[0].text);
+    /* More words than fields are let through: SMPI writes a location on every pop. */
+    if (count <= event->field_count)
+        return feed_refuse(feed, "%s needs %u fields and has %u", event->name, event->field_count,
+                           count - 1);
+    syntax->event = event;
+    syntax->words[0] = (struct token){.text = ""};
+    return !event->places[EVENT_TIME] || syntax_read_time(syntax);
+}
+
+bool syntax_next(struct syntax *syntax)
+{
+    char *line;
+    while (!syntax->feed->failed && (line = feed_next(syntax->feed))) {
+        while (letter_class(*line) == LETTER_BLANK)
+            line++;
+        if (*line == '%')
+            syntax_read_definition(syntax, line + 1);
+        else if (*line == '#' && syntax_read_comment(syntax, line))
+            return true;
+        else if (*line != '#' && *line != '\n')
+            return *line ? syntax_read_event(syntax, syntax_split(syntax, line))
+                         : feed_refuse(syntax->feed, "this is binary data, not Paje text");
+    }
+    return false;
+}
+
+void syntax_free(struct syntax *syntax)
+{
+    map_free(&syntax->definitions, free);
+}

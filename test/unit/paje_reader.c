@@ -1,0 +1,322 @@
+/* How the lines of a Paje file become states and messages. Each play is also checked against the
+ * timeline's promises. */
+#include "paje/reader.h"
+#include "test/support/transcript.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define DEFINE(name, id, fields) "%EventDef Paje" name " " id "\n" fields "%EndEventDef\n"
+#define FIELD(name) "% " name " string\n"
+#define PLACED FIELD("Time") FIELD("Type") FIELD("Container")
+#define LINKED(end) FIELD("Time") FIELD("Type") FIELD(end) FIELD("Key")
+
+/* Events are named by words, and have no more fields than they need. */
+// clang-format off
+static const char HEADER[] =
+    DEFINE("DefineStateType", "type", FIELD("Name"))
+    DEFINE("DefineEntityValue", "value", FIELD("Alias") FIELD("Type") FIELD("Name"))
+    DEFINE("CreateContainer", "create", PLACED FIELD("Alias") FIELD("Name"))
+    DEFINE("DestroyContainer", "destroy", FIELD("Time") FIELD("Name"))
+    DEFINE("PushState", "push", PLACED FIELD("Value"))
+    DEFINE("PushState", "sized", PLACED FIELD("Value") FIELD("MsgSize"))
+    DEFINE("PushState", "located", PLACED FIELD("Value") FIELD("Fname") FIELD("Lnumber"))
+    DEFINE("SetState", "set", PLACED FIELD("Value"))
+    DEFINE("PopState", "pop", PLACED)
+    DEFINE("StartLink", "start", LINKED("SourceContainer") FIELD("Size"))
+    DEFINE("EndLink", "end", LINKED("DestContainer"))
+    "type S\ntype L\ntype P\ntype HOST\n";
+// clang-format on
+#define RANKS "create 0 P 0 a rank-0\ncreate 0 P 0 b rank1\n"
+#define SECOND 1000000000L
+#define TEST(name) static void name(void **unused __attribute__((unused)))
+
+static struct trace *trace;
+static struct transcript seen;
+static struct failure failure;
+
+static int forget(void **unused __attribute__((unused)))
+{
+    transcript_free(&seen);
+    if (trace)
+        trace_close(trace);
+    trace = NULL;
+    return 0;
+}
+
+static bool try_read(const char *events)
+{
+    forget(NULL);
+    int file = memfd_create("paje", 0);
+    dprintf(file, "%s%s", HEADER, events);
+    char *path = string_format("/proc/self/fd/%d", file);
+    trace = trace_open_paje(path, &failure);
+    free(path);
+    close(file);
+    return trace != NULL;
+}
+
+static void play(const char *events)
+{
+    if (!try_read(events))
+        assert_string_equal(failure.text, "");
+    seen = transcript_take(trace, NULL);
+}
+
+static const struct state *find(const char *name, int32_t rank)
+{
+    ARRAY_EACH (each, seen.states)
+        if (each->rank == rank && strcmp(each->state.name, name) == 0)
+            return &each->state;
+    print_error("rank %d has no state %s\n", rank, name);
+    abort();
+}
+
+static void assert_state(const char *name, int32_t rank, int64_t start, int64_t end)
+{
+    assert_int_equal(find(name, rank)->start, start * SECOND);
+    assert_int_equal(find(name, rank)->end, end * SECOND);
+}
+
+static bool has_note(const char *words)
+{
+    for (size_t at = 0; at < trace->note_count; at++)
+        if (strstr(trace->notes[at], words))
+            return true;
+    return false;
+}
+
+TEST(a_message_runs_from_the_entry_of_its_send_to_the_return_of_its_receive)
+{
+    play(RANKS "push 1 S b PMPI_Recv\nsized 2 S a MPI_Send 123456\nstart 3 L a 0_1_7_1 12345\n"
+               "pop 4 S a\nend 5 L b 0_1_7_1\npop 6 S b\n");
+    assert_int_equal(seen.links.count, 1);
+    const struct message *message = seen.links.items;
+    assert_int_equal(message->send_time, 2 * SECOND);
+    assert_int_equal(message->receive_time, 6 * SECOND);
+    assert_int_equal(message->bytes, 123456);
+    assert_int_equal(find("MPI_Send", 0)->dest, 1);
+    assert_int_equal(find("MPI_Recv", 1)->receive_tag, 7);
+    assert_int_equal(find("MPI_Recv", 1)->bytes, 123456);
+}
+
+TEST(gaps_are_computing_unless_the_file_has_its_own)
+{
+    play(RANKS "push 1 S a MPI_Init\npop 2 S a\npush 5 S a MPI_Finalize\npop 6 S a\ndestroy 9 a\n");
+    assert_int_equal(seen.states.count, 3);
+    assert_state("computing", 0, 2, 5);
+    assert_int_equal(seen.states.items[2].computing, 3 * SECOND);
+    assert_int_equal(trace->ranks[0].ending, ENDING_FINALIZED);
+    assert_true(!trace->complete && has_note("no MPI_Finalize on rank 1"));
+    play(RANKS "push 3 S a computing\npop 4 S a\npush 5 S a MPI_Barrier\npop 6 S a\n");
+    assert_int_equal(seen.states.count, 2);
+    assert_state("computing", 0, 3, 4);
+}
+
+TEST(states_nest_are_set_and_are_closed_where_the_file_ends)
+{
+    play(RANKS "value 9 S \"a # b\"\npush 0 S a 9\nlocated 0 S a MPI_Comm_rank src/x.c 42\n"
+               "set 2 S a sleeping\npush 3 S b MPI_Recv\ndestroy 4 b\npop 5 S b\n");
+    assert_int_equal(find("a # b", 0)->kind, STATE_REGION);
+    assert_state("a # b", 0, 0, 2);
+    assert_int_equal(find("MPI_Comm_rank", 0)->depth, 1);
+    assert_string_equal(trace_locate(trace, find("MPI_Comm_rank", 0)->site)->label, "x.c:42");
+    assert_state("sleeping", 0, 2, 5);
+    assert_state("MPI_Recv", 1, 3, 4);
+    assert_true(find("MPI_Recv", 1)->unfinished);
+}
+
+TEST(ranks_threads_and_hosts_come_from_the_containers)
+{
+    play("create 0 HOST 0 h node7\ncreate 0 P h t rank-2-thread-1\ncreate 0 P h a rank-2\n"
+         "create 0 P 0 b rank-0\ncreate 0 P 0 x helper\npush 1 S x busy\n");
+    assert_int_equal(trace->rank_count, 3);
+    assert_int_equal(trace->ranks[1].ending, ENDING_MISSING);
+    assert_int_equal(trace->ranks[2].thread_count, 2);
+    assert_string_equal(trace->ranks[2].host, "node7");
+    assert_true(has_note("not ranks"));
+    play("create 0 P 0 x one\ncreate 0 P 0 y two\npush 1 S one work\npush 1 S y rest\n");
+    assert_state("rest", 1, 1, 1);
+}
+
+TEST(times_since_1970_keep_their_nanoseconds)
+{
+    play("create 1700000000.5 P 0 a rank-0\npush 1700000000.500000001 S a work\n"
+         "pop 1.700000001e9 S a\n");
+    assert_int_equal(trace->wall_start, 1700000000 * SECOND + SECOND / 2);
+    assert_int_equal(find("work", 0)->start, 1);
+    assert_int_equal(trace->duration, SECOND / 2);
+}
+
+TEST(links_that_dangle_or_lie_in_collectives_are_left_out_with_a_note)
+{
+    play(RANKS "start 1 L a lost 8\nend 1 L b stray\npush 2 S a MPI_Bcast\nstart 2 L a k 8\n"
+               "pop 3 S a\npush 3 S b MPI_Bcast\nend 4 L b k\npop 4 S b\n");
+    assert_int_equal(trace->message_count, 0);
+    assert_true(has_note("lack a start or an end are left out: 2"));
+    assert_true(has_note("collectives are not counted as messages: 1"));
+}
+
+TEST(a_link_outside_any_call_gets_calls_of_no_length)
+{
+    play(RANKS "start 1 L a k 8\nstart 2 L a k 9\nend 3 L b k\nend 4 L b k\n");
+    assert_state("MPI_Send", 0, 1, 1);
+    assert_state("MPI_Recv", 1, 3, 3);
+    assert_int_equal(seen.links.items[1].bytes, 9);
+    assert_true(has_note("outside any call"));
+}
+
+TEST(a_receive_that_ends_before_its_send_is_held_back)
+{
+    play(RANKS "push 1 S b MPI_Recv\nend 2 L b k\npop 2 S b\npush 6 S b MPI_Barrier\npop 7 S b\n"
+               "push 4 S a MPI_Send\nstart 4 L a k 8\npop 5 S a\n");
+    assert_state("MPI_Recv", 1, 1, 4);
+    assert_state("MPI_Barrier", 1, 6, 7);
+    assert_true(has_note("clocks disagree"));
+}
+
+TEST(a_circle_of_links_loses_one_of_them)
+{
+    play(RANKS "end 1 L a y\nstart 2 L a x 8\nend 1 L b x\nstart 2 L b y 8\n");
+    assert_int_equal(seen.links.count, 1);
+    assert_true(has_note("could only start after they end are left out: 1"));
+}
+
+TEST(a_last_line_that_is_cut_short_is_passed_over)
+{
+    play(RANKS "push 1 S a MPI_Send\npop 2 S");
+    assert_true(find("MPI_Send", 0)->unfinished && has_note("cut short"));
+}
+
+TEST(a_refusal_names_the_line_and_the_cause)
+{
+    static const char *const cases[][2] = {
+        {"pop 1 S a\n", "\"rank-0\" has no state to pop"},
+        {"push 1,5 S a x\n", "\"1,5\" is not a time in seconds; write a decimal point"},
+        {"push nan S a x\n", "\"nan\" is not a time"},
+        {"push 1 S c x\n", "no container is called \"c\""},
+        {"push 1 T a x\n", "no type is called \"T\""},
+        {"push 1 S a\n", "PajePushState needs 4 fields and has 3"},
+        {"77 1 S a\n", "no %EventDef defines event \"77\""},
+        {"%EventDef PajePopState pop\n", "event pop is defined twice"},
+        {"%EventDef PajeJump 1\n", "Paje has no event called PajeJump"},
+        {"create 0 P 0 c rank-99999999999\n", "beyond the limit"},
+    };
+    size_t line = 3;
+    for (const char *at = HEADER; *at; at++)
+        line += *at == '\n';
+    for (size_t at = 0; at < LENGTH(cases); at++) {
+        char *text = string_format(RANKS "%s", cases[at][0]), place[32];
+        snprintf(place, sizeof(place), ", line %zu: ", line);
+        assert_false(try_read(text));
+        assert_non_null(strstr(failure.text, place));
+        assert_non_null(strstr(failure.text, cases[at][1]));
+        free(text);
+    }
+    assert_false(try_read(RANKS "push 2 S a x\npop 1 S a\n"));
+    assert_non_null(strstr(failure.text, "time goes back on container \"rank-0\""));
+}
+
+enum {
+    MODEL_RANKS = 4,
+    MODEL_MESSAGES = 40,
+};
+
+/* Each rank's states go to a stream of its own, and the links to two more. */
+static void model_write(FILE *streams[MODEL_RANKS + 2], struct message *messages, unsigned seed)
+{
+    int64_t clocks[MODEL_RANKS] = {0};
+    for (int at = 0; at < MODEL_MESSAGES; at++) {
+        int from = rand_r(&seed) % MODEL_RANKS, to = rand_r(&seed) % MODEL_RANKS;
+        int64_t sent = clocks[from] + 1 + rand_r(&seed) % 2;
+        clocks[from] = sent + rand_r(&seed) % 2;
+        int64_t posted = clocks[to] + 1;
+        clocks[to] = (posted > sent ? posted : sent) + rand_r(&seed) % 2;
+        fprintf(streams[from], "push %ld S rank%d MPI_Isend\npop %ld S rank%d\n", sent, from,
+                from == to ? posted - 1 : clocks[from], from);
+        fprintf(streams[to], "push %ld S rank%d MPI_Wait\npop %ld S rank%d\n", posted, to,
+                clocks[to], to);
+        fprintf(streams[MODEL_RANKS], "start %ld L rank%d %d %d\n", sent, from, at, at);
+        fprintf(streams[MODEL_RANKS + 1], "end %ld L rank%d %d\n", clocks[to], to, at);
+        messages[at] = (struct message){.from = from,
+                                        .to = to,
+                                        .send_time = sent * SECOND,
+                                        .post_time = posted * SECOND,
+                                        .receive_time = clocks[to] * SECOND};
+    }
+}
+
+/* The streams' lines, shuffled but for the order within each. */
+static char *model_shuffle(char *const texts[MODEL_RANKS + 2], unsigned seed)
+{
+    const char *rests[MODEL_RANKS + 2];
+    char *text;
+    size_t size, left = 0;
+    FILE *file = open_memstream(&text, &size);
+    for (int at = 0; at < MODEL_RANKS + 2; at++) {
+        left += strlen(rests[at] = texts[at]);
+        if (at < MODEL_RANKS)
+            fprintf(file, "create 0 P 0 %d rank%d\n", at + 1, at);
+    }
+    while (left) {
+        const char **rest = &rests[rand_r(&seed) % (MODEL_RANKS + 2)];
+        size_t length = **rest ? strcspn(*rest, "\n") + 1 : 0;
+        *rest += fwrite(*rest, 1, length, file);
+        left -= length;
+    }
+    fclose(file);
+    return text;
+}
+
+TEST(the_order_of_lines_across_containers_changes_nothing)
+{
+    for (unsigned seed = 1; seed <= 200; seed++) {
+        FILE *streams[MODEL_RANKS + 2];
+        char *texts[MODEL_RANKS + 2];
+        size_t size;
+        struct message expected[MODEL_MESSAGES];
+        for (int at = 0; at < MODEL_RANKS + 2; at++)
+            streams[at] = open_memstream(&texts[at], &size);
+        model_write(streams, expected, seed);
+        for (int at = 0; at < MODEL_RANKS + 2; at++)
+            fclose(streams[at]);
+        char *text = model_shuffle(texts, seed);
+        play(text);
+        assert_int_equal(seen.links.count, MODEL_MESSAGES);
+        ARRAY_EACH (link, seen.links) {
+            const struct message *model = &expected[link->bytes];
+            assert_true(link->from == model->from && link->to == model->to);
+            assert_int_equal(link->send_time, model->send_time);
+            assert_int_equal(link->post_time, model->post_time);
+            assert_int_equal(link->receive_time, model->receive_time);
+        }
+        free(text);
+        for (int at = 0; at < MODEL_RANKS + 2; at++)
+            free(texts[at]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_message_runs_from_the_entry_of_its_send_to_the_return_of_its_receive),
+        cmocka_unit_test(gaps_are_computing_unless_the_file_has_its_own),
+        cmocka_unit_test(states_nest_are_set_and_are_closed_where_the_file_ends),
+        cmocka_unit_test(ranks_threads_and_hosts_come_from_the_containers),
+        cmocka_unit_test(times_since_1970_keep_their_nanoseconds),
+        cmocka_unit_test(links_that_dangle_or_lie_in_collectives_are_left_out_with_a_note),
+        cmocka_unit_test(a_link_outside_any_call_gets_calls_of_no_length),
+        cmocka_unit_test(a_receive_that_ends_before_its_send_is_held_back),
+        cmocka_unit_test(a_circle_of_links_loses_one_of_them),
+        cmocka_unit_test(a_last_line_that_is_cut_short_is_passed_over),
+        cmocka_unit_test(a_refusal_names_the_line_and_the_cause),
+        cmocka_unit_test(the_order_of_lines_across_containers_changes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, forget);
+}
