@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "report/analysis.h"
+#include "report/page.h"
 
 #include <string.h>
 
@@ -47,13 +48,17 @@ static int report_run(const struct invocation *invocation)
     if (!parse_rows(invocation_flag(invocation, "top"), &rows, &failure) ||
         !input_open(&input, invocation, 0, &failure))
         return command_refuse("%s", failure.text);
-    bool done = print_report(&input, json, rows, &failure);
+    const char *html = invocation_flag(invocation, "html");
+    bool done = !html || page_write(input.trace, &input.view, html, &failure);
+    if (done && (!html || json))
+        done = print_report(&input, json, rows, &failure);
     input_close(&input);
     return done ? EXIT_FINE : command_refuse("%s", failure.text);
 }
 
 static const struct flag flags[] = {
     {"json", 0, NULL, "write the report as JSON"},
+    {"html", 0, "FILE", "write the report and a timeline as one page for a browser"},
     {"top", 'n', "N", "rows in each table, or 'all' (default: 10, and all in JSON)"},
     {0},
 };
