@@ -28,7 +28,7 @@ function drawBarChart(canvas, bars) {
   const pitch = (width - BARS_LEFT) / bars.length;
   const thickness = pitch > 4 ? Math.min(70, pitch * 0.78) : Math.ceil(pitch);
   pen.textAlign = "right";
-  for (let level = 0; level <= most; level += roundStep(most / 4)) {
+  for (let level = 0; level <= most; level += roundStep(most / 5)) {
     pen.fillStyle = themeColour("line");
     pen.fillRect(BARS_LEFT, Math.round(floor - level * scale), width, 1);
     pen.fillStyle = themeColour("soft");
@@ -37,7 +37,8 @@ function drawBarChart(canvas, bars) {
   pen.textAlign = "center";
   const every = roundStep(Math.max(1, 56 / pitch));
   for (let at = 0; at < bars.length; at += every) {
-    pen.fillText(bars[at].name, BARS_LEFT + (at + 0.5) * pitch, floor + 11);
+    const x = BARS_LEFT + (at + 0.5) * pitch;
+    if (x < width - 16) pen.fillText(bars[at].name, x, floor + 11);
   }
   const colours = new Map(bars.flatMap((bar) => bar.parts));
   const shades = new Map([...colours.keys()].map((name) => [name, themeColour(name)]));
@@ -54,9 +55,9 @@ function drawBarChart(canvas, bars) {
 
 /** @param {RankRow} row @returns {[string, number, string][]} */
 const rankParts = (row) => [
-  ["region", row.computing_s, "computing"],
-  ["receive", row.waiting_s, "waiting"],
-  ["collective", Math.max(0, row.mpi_s - row.waiting_s), "other MPI"],
+  ["plain", row.computing_s, "computing"],
+  ["wait", row.waiting_s, "waiting"],
+  ["strong", Math.max(0, row.mpi_s - row.waiting_s), "other MPI"],
 ];
 
 /** @returns {Bar[]} */
@@ -76,7 +77,7 @@ function makeIterationBars() {
   const slow = new Set(outliers.map((row) => Math.floor((row.iteration - 1) / group)));
   return times_s.map((seconds, at) => ({
     name: formatCount(at * group + 1),
-    parts: [[slow.has(at) ? "receive" : "region", seconds]],
+    parts: [[slow.has(at) ? "outlier" : "plain", seconds]],
     tooltip: [group > 1 ? `The longest of iterations ${at * group + 1} to ${(at + 1) * group}`
       : `Iteration ${at + 1}`, formatTime(seconds) + (slow.has(at) ? ", an outlier" : "")],
     instance: { rank: -1, start_s: starts_s[at], end_s: starts_s[at] + seconds },
@@ -108,7 +109,7 @@ function showKeys() {
   byId("iterations-key").append(`${formatCount(iterations.count)}` +
     `${iterations.anchor ? ` from ${formatPlace(iterations.anchor)}` : " marked"}, ` +
     `median ${formatTime(iterations.median_s)}`,
-  iterations.outliers.length ? makeKey("receive", "outlier") : "");
+  iterations.outliers.length ? makeKey("outlier", "outlier") : "");
 }
 
 export function startBars() {

@@ -16,10 +16,15 @@ const asCount = columnOf(formatCount);
 const asTime = columnOf(formatTime);
 const asBytes = columnOf(formatBytes);
 
+/** Shares are of the time between these calls. */
+const OUTSIDE_SHARES = /^MPI_(Init|Init_thread|Finalize)$/;
+
 /** @type {Column[]} */
 const COST = [
   { ...asTime("Time", "time_s"), measured: true },
-  { title: "Share", value: (row) => row.time_s / report.total_s || 0, format: formatShare },
+  { title: "Share", format: formatShare,
+    value: (row) => OUTSIDE_SHARES.test(row.function ?? row.name) ? null
+      : row.time_s / report.total_s || 0 },
 ];
 const SPREAD = [asTime("Least", "min_s"), asTime("Mean", "mean_s"), asTime("Most", "max_s"),
   asRank("On rank", "max_rank")];

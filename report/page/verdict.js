@@ -33,12 +33,14 @@ function showHeader() {
 
 /** @param {Finding} finding */
 function makeFinding({ text, advice, share, time_s, worst, caused_by }) {
+  // The sentence reads on from the big figure.
+  const [, figure, rest] = /^([\d.]+%) (.*)$/s.exec(text) ?? ["", formatShare(share), text];
   const button = makeButton("finding", () => {
     press(".finding", button);
     if (worst) showInstance(worst, caused_by);
   },
-  make("span", "cost", formatShare(share), make("small", "", formatTime(time_s))),
-  make("span", "", text, make("small", "", advice ?? "")),
+  make("span", "cost", figure, make("small", "", formatTime(time_s))),
+  make("span", "", rest, make("small", "", advice ?? "")),
   make("span", "link", worst ? "Worst instance ↓" : ""));
   return make("li", "", button);
 }
@@ -72,7 +74,8 @@ export function showVerdict() {
   byId("headline").textContent = report.verdict;
   byId("findings").append(...report.findings.map(makeFinding));
   byId("warnings").append(...report.warnings.map(makeWarning),
-    ...report.notes.map((note) => make("p", "note", note)),
-    ...report.limits.map((limit) => make("p", "note limit", limit)));
+    ...report.notes.map((note) => make("p", "note", note)));
+  byId("limits").append(...report.limits.map((limit) => make("p", "", limit)));
+  byId("limits").hidden = !report.limits.length;
   showEfficiency();
 }
