@@ -3,11 +3,10 @@
 #include "report/page.h"
 
 #include "base/output.h"
-#include "base/text.h"
+#include "report/json.h"
 #include "report/page_pack.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 
 /* The files of report/page/, joined by make/page.mk. */
@@ -35,29 +34,6 @@ static void write_base64(FILE *file, const uint8_t *bytes, size_t count)
         putc_unlocked(digits[bits << (6 - held) & 63], file);
 }
 
-static void write_member(FILE *file, const char *key, const char *text)
-{
-    if (!text)
-        return;
-    fprintf(file, ",\"%s\":", key);
-    text_write_json(file, text);
-}
-
-static void write_labels(FILE *file, const struct detail_set *detail)
-{
-    fputs("<script type=\"application/json\" id=\"labels\">[", file);
-    ARRAY_EACH (each, detail->labels) {
-        const struct label *label = *each;
-        fprintf(file, "%s{\"family\":%d%s", label->index ? ",\n" : "", label->family,
-                label->fold ? ",\"fold\":true" : "");
-        write_member(file, "name", label->name);
-        write_member(file, "site", label->location ? label->location->label : NULL);
-        write_member(file, "in", label->location ? label->location->function : NULL);
-        fputc('}', file);
-    }
-    fputs("]</script>\n", file);
-}
-
 static const char *program_of(const struct trace *trace)
 {
     for (int32_t rank = 0; trace->recording && rank < trace->recording->rank_count; rank++)
@@ -69,18 +45,26 @@ static const char *program_of(const struct trace *trace)
 static void write_about(FILE *file, const struct trace *trace, const struct detail_set *detail)
 {
     const struct settings *settings = &trace->settings;
-    bool hides =
-        *settings->include || *settings->exclude || !settings->start || !settings->sleeping;
-    fprintf(file,
-            "<script type=\"application/json\" id=\"about\">{\"messages\":%" PRIu64
-            ",\"least_weight\":%" PRId64 ",\"too_deep\":%" PRIu64 ",\"unnamed\":%" PRIu64
-            ",\"hides\":%s",
-            detail->messages, detail->least_weight, detail->too_deep, detail->unnamed,
-            hides ? "true" : "false");
-    write_member(file, "trace", basename(trace->path));
-    write_member(file, "program", program_of(trace));
-    write_member(file, "version", RANKLINE_VERSION);
-    fputs("}</script>\n", file);
+    bool hides = *settings->include || *settings->exclude || !settings->start ||
+                 !settings->sleeping || trace->has_pauses;
+    struct json json = json_begin(file, SIZE_MAX);
+    json_text(&json, "trace", basename(trace->path));
+    json_text(&json, "program", program_of(trace));
+    json_text(&json, "version", RANKLINE_VERSION);
+    json_word(&json, "hides", hides ? "true" : "false");
+    json_count(&json, "messages", detail->messages);
+    json_time(&json, "least_weight_s", detail->least_weight);
+    json_count(&json, "too_deep", detail->too_deep);
+    json_count(&json, "unnamed", detail->unnamed);
+    JSON_OBJECTS (&json, "labels", each, detail->labels) {
+        const struct label *label = *each;
+        json_count(&json, "family", label->family);
+        json_word(&json, "fold", label->fold ? "true" : "false");
+        json_text(&json, "name", label->name);
+        json_text(&json, "site", label->location ? label->location->label : NULL);
+        json_text(&json, "in", label->location ? label->location->function : NULL);
+    }
+    json_end(&json);
 }
 
 /* All the data that is text, so that its size is known before the timeline is fitted. */
@@ -92,9 +76,9 @@ static char *text_blocks(const struct analysis *analysis, const struct detail_se
     FILE *file = open_memstream(&text, &size);
     if (!file)
         return NULL;
+    fputs("<script type=\"application/json\" id=\"about\">", file);
     write_about(file, analysis->trace, detail);
-    write_labels(file, detail);
-    fputs("<script type=\"application/json\" id=\"report\">", file);
+    fputs("</script>\n<script type=\"application/json\" id=\"report\">", file);
     analysis_write_json(analysis, rows, file);
     fputs("</script>\n", file);
     bool written = fclose(file) == 0;

@@ -4,7 +4,7 @@ import { lanes, report } from "./data.js";
 import { make } from "./dom.js";
 import { arrowLine, findPath, pieceName } from "./drawing.js";
 import { counted, formatBytes, formatCount, formatLane, formatMoment } from "./format.js";
-import { formatShare, formatSpan } from "./format.js";
+import { formatShare, formatSpan, formatTime } from "./format.js";
 import { AXIS, GUTTER } from "./layout.js";
 
 const REACH = 3; // pixels from an arrow or a thin call that still point at it
@@ -122,7 +122,7 @@ export function describeOmissions(layout, crowded) {
     summarised && `Here ${counted(summarised, "short call")} are summarised.`,
     kept < about.messages && `The page has ${formatCount(kept)} of ` +
       `${counted(about.messages, "message")}: those near a finding, and those that took or were ` +
-      `awaited for ${formatSpan(about.least_weight)} or more.`,
+      `awaited for ${formatTime(about.least_weight_s)} or more.`,
     about.unnamed && `The names of ${counted(about.unnamed, "state")} are left out.`,
   ].filter(Boolean);
   const sentences = [

@@ -7,8 +7,7 @@ const block = (id) => document.getElementById(id)?.textContent ?? "";
 export const report = JSON.parse(block("report"));
 /** @type {About} */
 export const about = JSON.parse(block("about"));
-/** @type {Label[]} */
-export const labels = JSON.parse(block("labels"));
+export const labels = about.labels;
 
 /** In the order of `enum family`, then the time between calls. `key` names the colour. */
 export const FAMILIES = [

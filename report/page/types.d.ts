@@ -30,10 +30,10 @@ interface Analysis {
 }
 
 interface About {
-  trace: string; program?: string; version: string; hides: boolean;
-  messages: number; least_weight: number; too_deep: number; unnamed: number;
+  trace: string; program: string | null; version: string; hides: boolean; labels: Label[];
+  messages: number; least_weight_s: number; too_deep: number; unnamed: number;
 }
-interface Label { family: number; name: string; site?: string; in?: string; fold?: boolean }
+interface Label { family: number; name: string; site: string | null; in: string | null; fold: boolean }
 
 /** Pieces that do not overlap, in time order. Each is one state, or a summary of several. */
 interface Layer {
