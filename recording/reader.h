@@ -18,7 +18,8 @@ enum ending {
  * one in order of its start. */
 struct recorded_rank {
     enum ending ending;
-    bool damaged;
+    bool damaged;                    /* reading may find more */
+    bool running;                    /* it still holds the lock on its file */
     int32_t world_first, world_size; /* its MPI_COMM_WORLD, in the recording's numbers */
     uint32_t host;
     int32_t pid;

@@ -1,0 +1,30 @@
+/* A file that we keep open inside somebody else's program. The program may close our descriptor
+ * and reuse its number, and a write past RLIMIT_FSIZE would kill it; both become plain errors.
+ * Functions return 0 or an errno value. */
+#ifndef RECORDING_HELD_FILE_H
+#define RECORDING_HELD_FILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+#include <sys/uio.h>
+
+struct held_file {
+    int descriptor; /* -1 if it is not open */
+    dev_t device;
+    ino_t inode;
+    uint64_t size;
+};
+
+int held_file_open(struct held_file *file, const char *path, int flags);
+bool held_file_is_ours(const struct held_file *file);
+/* Appends all of the pieces, or nothing. */
+int held_file_append(struct held_file *file, struct iovec *pieces, int count);
+/* Appends zeros that have their space on disk, and maps them: no store there can fail. */
+int held_file_map_more(struct held_file *file, size_t size, void **mapping);
+void held_file_close(struct held_file *file);
+
+/* The largest file that this process may write. */
+uint64_t file_size_limit(void);
+
+#endif
