@@ -1,0 +1,136 @@
+/* The only offline code that includes mpi.h. It is built once for each MPI. */
+#include "team/module.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    PIECE_BYTES = 1 << 30, /* MPI counts in int */
+};
+
+struct team_file {
+    MPI_File handle;
+    char path[PATH_MAX];
+};
+
+static int piece(size_t size, size_t done)
+{
+    return size - done < PIECE_BYTES ? (int)(size - done) : PIECE_BYTES;
+}
+
+static void team_send(int to, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size; done += PIECE_BYTES)
+        MPI_Send((const char *)data + done, piece(size, done), MPI_BYTE, to, 0, MPI_COMM_WORLD);
+}
+
+static void team_receive(int from, void *data, size_t size)
+{
+    for (size_t done = 0; done < size; done += PIECE_BYTES)
+        MPI_Recv((char *)data + done, piece(size, done), MPI_BYTE, from, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+}
+
+static void team_broadcast(int root, void *data, size_t size)
+{
+    for (size_t done = 0; done < size; done += PIECE_BYTES)
+        MPI_Bcast((char *)data + done, piece(size, done), MPI_BYTE, root, MPI_COMM_WORLD);
+}
+
+static void team_all_gather(const void *mine, size_t size, void *everyones)
+{
+    MPI_Allgather(mine, (int)size, MPI_BYTE, everyones, (int)size, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+static bool team_agree(bool fine, struct failure *failure)
+{
+    int failed = INT_MAX;
+    int lowest;
+    if (!fine)
+        MPI_Comm_rank(MPI_COMM_WORLD, &failed);
+    MPI_Allreduce(&failed, &lowest, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (lowest != INT_MAX)
+        team_broadcast(lowest, failure, sizeof *failure);
+    return lowest == INT_MAX;
+}
+
+/* The class, as MPICH's text for the code itself is a stack of many lines. */
+static bool file_check(int code, const char *path, struct failure *failure)
+{
+    if (code == MPI_SUCCESS)
+        return true;
+    char cause[MPI_MAX_ERROR_STRING];
+    int kind, length;
+    MPI_Error_class(code, &kind);
+    MPI_Error_string(kind, cause, &length);
+    return fail(failure, "cannot write %.400s: %.400s", path, cause);
+}
+
+static struct team_file *file_open(const char *path, struct failure *failure)
+{
+    struct team_file *file = calloc(1, sizeof *file);
+    if (!team_agree(file || fail(failure, "out of memory"), failure) || !file) {
+        free(file);
+        return NULL;
+    }
+    snprintf(file->path, sizeof file->path, "%s", path);
+    int code = MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
+                             &file->handle);
+    if (team_agree(file_check(code, path, failure), failure)) {
+        if (team_agree(file_check(MPI_File_set_size(file->handle, 0), path, failure), failure))
+            return file;
+        MPI_File_close(&file->handle);
+    }
+    free(file);
+    return NULL;
+}
+
+/* Open MPI reports a full disk as a short count and no error. */
+static bool file_write(struct team_file *file, uint64_t offset, const void *data, size_t size,
+                       struct failure *failure)
+{
+    for (size_t done = 0; done < size; done += PIECE_BYTES) {
+        MPI_Status status;
+        int written;
+        int code =
+            MPI_File_write_at(file->handle, (MPI_Offset)offset + (MPI_Offset)done, (const char *)data + done,
+                              piece(size, done), MPI_BYTE, &status);
+        if (!file_check(code, file->path, failure))
+            return false;
+        MPI_Get_count(&status, MPI_BYTE, &written);
+        if (written != piece(size, done))
+            return fail(failure, "cannot write all of %.400s; is the disk full?", file->path);
+    }
+    return true;
+}
+
+static bool file_close(struct team_file *file, struct failure *failure)
+{
+    bool fine = team_agree(file_check(MPI_File_close(&file->handle), file->path, failure), failure);
+    free(file);
+    return fine;
+}
+
+static void start(struct team *team)
+{
+    *team = (struct team){.send = team_send,
+                          .receive = team_receive,
+                          .broadcast = team_broadcast,
+                          .all_gather = team_all_gather,
+                          .agree = team_agree,
+                          .file_open = file_open,
+                          .file_write = file_write,
+                          .file_close = file_close};
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &team->size);
+}
+
+static void stop(void)
+{
+    MPI_Finalize();
+}
+
+__attribute__((visibility("default"))) const struct team_module team_module = {start, stop};
