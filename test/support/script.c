@@ -49,7 +49,8 @@ void script_put(struct script *script, int32_t rank, struct record record)
     synthetic_put(script->ranks[rank], &record);
 }
 
-void script_enter(struct script *script, int32_t rank, enum function_id function, struct entry entry)
+void script_enter(struct script *script, int32_t rank, enum function_id function,
+                  struct entry entry)
 {
     script_put(script, rank, (struct record){RECORD_ENTER, function, .entry = entry});
 }
@@ -111,7 +112,8 @@ void script_receive(struct script *script, int32_t rank, int32_t source, int32_t
 
 void script_post(struct script *script, int32_t rank, int32_t source, int32_t tag, uint64_t handle)
 {
-    script_call(script, rank, FN_Irecv, script_from(script, source, tag), script_request(handle, 0));
+    script_call(script, rank, FN_Irecv, script_from(script, source, tag),
+                script_request(handle, 0));
 }
 
 void script_use(struct script *script, int32_t rank, enum function_id function, uint64_t handle,
@@ -121,8 +123,8 @@ void script_use(struct script *script, int32_t rank, enum function_id function, 
                           .requests = &handle};
     bool fruitless = !status && functions[function].traits & TRAIT_POLL;
     script_call(script, rank, function, entry,
-                (struct outcome){fruitless ? FIELD_FRUITLESS : 0, .completion_count = status != NULL,
-                                 .completions = status});
+                (struct outcome){fruitless ? FIELD_FRUITLESS : 0,
+                                 .completion_count = status != NULL, .completions = status});
 }
 
 void script_pcontrol(struct script *script, int32_t rank, int32_t level)

@@ -1,5 +1,6 @@
 /* Short ways to write a synthetic recording of a few ranks, call by call. Each call begins 10 ns
- * after the last one of any rank and lasts 10 ns, so the order of the script is the order in time. */
+ * after the last one of any rank and lasts 10 ns, so the order of the script is the order in time.
+ */
 #ifndef TEST_SUPPORT_SCRIPT_H
 #define TEST_SUPPORT_SCRIPT_H
 
@@ -28,7 +29,8 @@ struct trace *script_trace(struct script *script);
 void script_close(struct script *script);
 
 void script_put(struct script *script, int32_t rank, struct record record);
-void script_enter(struct script *script, int32_t rank, enum function_id function, struct entry entry);
+void script_enter(struct script *script, int32_t rank, enum function_id function,
+                  struct entry entry);
 void script_leave(struct script *script, int32_t rank, enum function_id function,
                   struct outcome outcome);
 void script_call(struct script *script, int32_t rank, enum function_id function, struct entry entry,

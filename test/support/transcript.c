@@ -58,8 +58,9 @@ static void on_enter(void *context, const struct state *state)
 static void keep_activity(struct watcher *watcher, const struct activity *activity,
                           enum function_id completer)
 {
-    ARRAY_PUSH(watcher->transcript.activities,
-               (struct seen_activity){*activity, activity->on ? activity->on->identity : 0, completer});
+    ARRAY_PUSH(
+        watcher->transcript.activities,
+        (struct seen_activity){*activity, activity->on ? activity->on->identity : 0, completer});
 }
 
 static void on_leave(void *context, const struct state *state)
@@ -118,11 +119,13 @@ static void on_abandon(void *context, const struct activity *activity)
 
 struct transcript transcript_take(struct trace *trace, const struct view *view)
 {
-    struct watcher watcher = {.threads = memory_zeroed(trace->thread_count, sizeof *watcher.threads)};
+    struct watcher watcher = {.threads =
+                                  memory_zeroed(trace->thread_count, sizeof *watcher.threads)};
     struct sink sink = {&watcher, on_thread_begin, on_thread_end, on_enter,  on_leave,
                         on_send,  on_receive,      on_migrate,    on_abandon};
     struct failure failure;
-    assert_true(view ? view_play(trace, view, &sink, &failure) : trace_play(trace, &sink, &failure));
+    assert_true(view ? view_play(trace, view, &sink, &failure)
+                     : trace_play(trace, &sink, &failure));
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         assert_int_equal(watcher.threads[i].begun, watcher.threads[i].ended);
         ARRAY_FREE(watcher.threads[i].open);
@@ -135,7 +138,8 @@ struct transcript transcript_take(struct trace *trace, const struct view *view)
         assert_int_equal(watcher.started, transcript->activities.count);
         assert_int_equal(watcher.now, trace->duration);
         assert_int_equal(transcript->sends.count, trace->message_count);
-        assert_int_equal(transcript->sends.count - transcript->links.count, trace->undelivered_count);
+        assert_int_equal(transcript->sends.count - transcript->links.count,
+                         trace->undelivered_count);
     }
     return watcher.transcript;
 }

@@ -26,7 +26,12 @@ struct letter {
 };
 
 struct slot {
-    enum { SLOT_FREE, SLOT_SEND, SLOT_RECEIVE, SLOT_PROBED } use;
+    enum {
+        SLOT_FREE,
+        SLOT_SEND,
+        SLOT_RECEIVE,
+        SLOT_PROBED
+    } use;
     uint64_t handle;
     struct letter letter;
     int32_t dest;
@@ -115,7 +120,8 @@ static void send(struct model *model, int32_t me, struct slot *slot)
     if (way < 4) {
         script_send(script, me, dest, letter.tag, letter.bytes);
     } else {
-        *slot = (struct slot){SLOT_SEND, way < 6 ? SHARED_HANDLE : slot->handle, letter, .dest = dest};
+        *slot =
+            (struct slot){SLOT_SEND, way < 6 ? SHARED_HANDLE : slot->handle, letter, .dest = dest};
         struct outcome outcome = new_request(&model->ranks[me], slot);
         outcome.fields |= FIELD_SENT;
         outcome.sent = letter.bytes;
@@ -129,7 +135,8 @@ static void receive(struct model *model, int32_t me, struct slot *slot)
 {
     struct script *script = model->script;
     struct model_rank *rank = &model->ranks[me];
-    struct letter pattern = {script->communicator, pick(model, RANKS + 1) - 1, pick(model, 3) - 1, 0};
+    struct letter pattern = {script->communicator, pick(model, RANKS + 1) - 1, pick(model, 3) - 1,
+                             0};
     struct letter letter = take(rank, pattern);
     struct entry entry = script_from(script, pattern.source, pattern.tag);
     struct outcome status = script_status(letter.source, letter.tag, letter.bytes);
@@ -147,7 +154,8 @@ static void receive(struct model *model, int32_t me, struct slot *slot)
         script_call(script, me, FN_Mprobe, entry, status);
         return;
     }
-    script_call(script, me, slot->persistent ? FN_Recv_init : FN_Irecv, entry, new_request(rank, slot));
+    script_call(script, me, slot->persistent ? FN_Recv_init : FN_Irecv, entry,
+                new_request(rank, slot));
     if (slot->persistent)
         script_use(script, me, FN_Start, slot->handle, NULL);
     if (!letter.bytes)
@@ -165,9 +173,9 @@ static void complete(struct model *model, int32_t me, bool all)
         const struct slot *slot = &slots[i];
         handles[i] = slot->use == SLOT_SEND || slot->use == SLOT_RECEIVE ? slot->handle : 0;
         if (handles[i] && (slot->letter.bytes || slot->cancelled) && (all || pick(model, 2)))
-            done[count++] = (struct completion){i, slot->cancelled ? COMPLETION_CANCELLED : 0,
-                                                slot->letter.source, slot->letter.tag,
-                                                slot->letter.bytes};
+            done[count++] =
+                (struct completion){i, slot->cancelled ? COMPLETION_CANCELLED : 0,
+                                    slot->letter.source, slot->letter.tag, slot->letter.bytes};
     }
     script_call(model->script, me, FN_Testsome,
                 (struct entry){FIELD_PLACE, .place = FIRST_HANDLE, .request_count = SLOTS,
