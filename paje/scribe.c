@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 enum {
-    CHUNK_BYTES = 1 << 18,
+    CHUNK_EVENTS = 1 << 14,
 };
 
 /* All that a push line holds, so that it can be written again in a new container. */
@@ -32,8 +32,10 @@ struct track {
 
 struct scribe {
     struct trace *trace;
-    scribe_output *output;
-    void *context;
+    struct share share;
+    uint64_t chunk;
+    unsigned events; /* in this chunk */
+    bool muted; /* the chunk is another's: only declarations matter, and their text is dropped */
     struct lines lines;
     struct containers containers;
     struct values values;
@@ -43,12 +45,22 @@ struct scribe {
     unsigned fields;
 };
 
-static void pass_on(struct scribe *scribe, size_t at_least)
+static void end_chunk(struct scribe *scribe, bool is_last)
 {
-    if (scribe->lines.length < at_least)
-        return;
-    scribe->output(scribe->context, scribe->lines.text, scribe->lines.length);
-    scribe->lines.length = 0;
+    const struct share *share = &scribe->share;
+    if (!scribe->muted)
+        share->output(share->context,
+                      (struct chunk){scribe->lines.text, scribe->lines.length, is_last});
+    scribe->lines.length = scribe->events = 0;
+    scribe->muted = ++scribe->chunk % share->stride != share->first;
+}
+
+/* Returns whether the event is to be written. */
+static inline bool begin_event(struct scribe *scribe)
+{
+    if (++scribe->events > CHUNK_EVENTS)
+        end_chunk(scribe, false);
+    return !scribe->muted;
 }
 
 static const char *location_fields(struct scribe *scribe, uint32_t site)
@@ -139,9 +151,10 @@ static bool moves_data(const struct state *state)
     }
 }
 
-static struct push describe(struct scribe *scribe, const struct state *state)
+static struct push describe(const struct scribe *scribe, const struct state *state,
+                            const struct word *value)
 {
-    struct push push = {values_of_state(&scribe->values, state), 0, SIZE_NONE, state->site};
+    struct push push = {value, 0, SIZE_NONE, state->site};
     if (state->kind == STATE_CALL) {
         push.size = state->bytes;
         push.unit = moves_data(state) ? SIZE_COUNT : SIZE_NONE;
@@ -170,14 +183,16 @@ static void on_enter(void *context, const struct state *state)
 {
     struct scribe *scribe = context;
     struct track *track = &scribe->tracks[state->thread->index];
+    bool writes = begin_event(scribe);
     if (track->category != state->thread->category)
         set_category(scribe, track, state->thread->category, state->start);
-    struct push push = describe(scribe, state);
+    const struct word *value = values_of_state(&scribe->values, state);
+    ARRAY_PUSH(track->open, (struct push){value, .site = state->site});
+    if (!writes)
+        return;
     if (state->kind == STATE_FOLD && state->fold.count)
         write_fold_counts(&scribe->lines, &state->fold);
-    ARRAY_PUSH(track->open, push);
-    write_push(scribe, state->start, SMPI_TYPE_STATE, track, push);
-    pass_on(scribe, CHUNK_BYTES);
+    write_push(scribe, state->start, SMPI_TYPE_STATE, track, describe(scribe, state, value));
 }
 
 static void on_leave(void *context, const struct state *state)
@@ -185,7 +200,8 @@ static void on_leave(void *context, const struct state *state)
     struct scribe *scribe = context;
     struct track *track = &scribe->tracks[state->thread->index];
     track->open.count--;
-    write_pop(scribe, state->end, SMPI_TYPE_STATE, track);
+    if (begin_event(scribe))
+        write_pop(scribe, state->end, SMPI_TYPE_STATE, track);
 }
 
 static char *begin_link_line(struct scribe *scribe, unsigned event, int64_t time,
@@ -211,19 +227,21 @@ static void on_send(void *context, const struct message *message)
     struct track *track = &scribe->tracks[message->sender->index];
     if (track->category != message->sender->category)
         set_category(scribe, track, message->sender->category, message->send_time);
+    if (!begin_event(scribe))
+        return;
     char *at =
         begin_link_line(scribe, SMPI_START_LINK, message->send_time, message->sender, message);
     if (scribe->fields & PAJE_FIELD_SIZE)
         at = put_size(at, (struct push){.size = message->bytes, .unit = SIZE_COUNT});
     lines_end(&scribe->lines, at);
-    pass_on(scribe, CHUNK_BYTES);
 }
 
 static void on_receive(void *context, const struct message *message)
 {
     struct scribe *scribe = context;
-    lines_end(&scribe->lines, begin_link_line(scribe, SMPI_END_LINK, message->receive_time,
-                                              message->receiver, message));
+    if (begin_event(scribe))
+        lines_end(&scribe->lines, begin_link_line(scribe, SMPI_END_LINK, message->receive_time,
+                                                  message->receiver, message));
 }
 
 static void on_thread_begin(void *context, const struct thread *thread, int64_t time)
@@ -263,20 +281,19 @@ static void regroup(struct scribe *scribe, const struct thread *thread, int64_t 
     scribe->moves++;
     set_category(scribe, track, category, time);
     ARRAY_EACH (push, track->open)
-        write_push(scribe, time, SMPI_TYPE_STATE, track,
-                   (struct push){push->value, .site = push->site});
+        write_push(scribe, time, SMPI_TYPE_STATE, track, *push);
 }
 
 static void on_migrate(void *context, const struct migration *migration)
 {
     struct scribe *scribe = context;
     struct track *track = &scribe->tracks[migration->thread->index];
+    begin_event(scribe);
     if (containers_misplaced(&scribe->containers, &track->container, migration->thread))
         regroup(scribe, migration->thread, migration->time);
     struct push push = {.value = values_of_migration(&scribe->values, migration->requested)};
     write_push(scribe, migration->time, SMPI_TYPE_MIGRATE_STATE, track, push);
     write_pop(scribe, migration->time, SMPI_TYPE_MIGRATE_STATE, track);
-    pass_on(scribe, CHUNK_BYTES);
 }
 
 static struct scribe *scribe_open(struct trace *trace)
@@ -306,16 +323,16 @@ static void scribe_close(struct scribe *scribe)
     free(scribe);
 }
 
-bool scribe_play(struct trace *trace, const struct view *view, scribe_output *output, void *context,
+bool scribe_play(struct trace *trace, const struct view *view, const struct share *share,
                  struct failure *failure)
 {
     struct scribe *scribe = scribe_open(trace);
-    scribe->output = output;
-    scribe->context = context;
+    scribe->share = *share;
+    scribe->muted = share->first != 0;
     struct sink sink = {scribe,   on_thread_begin, on_thread_end, on_enter,
                         on_leave, on_send,         on_receive,    .migrate = on_migrate};
     bool played = view_play(trace, view, &sink, failure);
-    pass_on(scribe, 1);
+    end_chunk(scribe, true);
     scribe_close(scribe);
     return played;
 }

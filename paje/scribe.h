@@ -1,13 +1,24 @@
-/* Turns the events of a trace into the lines of a Paje file, a chunk at a time. */
+/* Turns the events of a trace into the lines of a Paje file. The file is cut into chunks by the
+ * number of events, so a scribe can tell where they begin without making their text. */
 #ifndef PAJE_SCRIBE_H
 #define PAJE_SCRIBE_H
 
 #include "timeline/view.h"
 
-/* Takes the next chunk of the file. */
-typedef void scribe_output(void *context, const char *text, size_t length);
+struct chunk {
+    const char *text;
+    size_t length;
+    bool is_last; /* of the file */
+};
 
-bool scribe_play(struct trace *trace, const struct view *view, scribe_output *output, void *context,
+/* The chunks to make: that numbered `first`, and every `stride`-th after it. */
+struct share {
+    unsigned first, stride;
+    void (*output)(void *context, struct chunk chunk);
+    void *context;
+};
+
+bool scribe_play(struct trace *trace, const struct view *view, const struct share *share,
                  struct failure *failure);
 
 #endif

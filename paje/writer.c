@@ -3,9 +3,9 @@
 #include "base/output.h"
 #include "paje/scribe.h"
 
-static void write_chunk(void *context, const char *text, size_t length)
+static void write_chunk(void *context, struct chunk chunk)
 {
-    fwrite(text, 1, length, context);
+    fwrite(chunk.text, 1, chunk.length, context);
 }
 
 bool paje_write(struct trace *trace, const struct view *view, const char *path,
@@ -14,7 +14,7 @@ bool paje_write(struct trace *trace, const struct view *view, const char *path,
     struct output output;
     if (!output_open(&output, path, failure))
         return false;
-    if (scribe_play(trace, view, write_chunk, output.file, failure))
+    if (scribe_play(trace, view, &(struct share){0, 1, write_chunk, output.file}, failure))
         return output_commit(&output, failure);
     output_discard(&output);
     return false;

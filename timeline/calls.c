@@ -62,7 +62,8 @@ static void control(struct strand *strand, const struct entry *entry)
     struct process *process = strand->process;
     struct state *state = &strand->top->state;
     if (entry->value == 0) {
-        process->paused = process->play->tally.pauses = true;
+        process->play->findings->grew |= !process->play->trace->has_pauses;
+        process->paused = process->play->trace->has_pauses = true;
     } else if (entry->value == 1) {
         process->paused = state->paused = false;
         state->hidden = !process->play->shown[state->function];

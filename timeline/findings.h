@@ -34,6 +34,7 @@ struct findings {
     /* By rank and step of entry: the outcomes, without lists, that do not follow their entry at
      * once, since other records nest inside the call or it never returned. */
     struct map outcomes;
+    bool grew;           /* a pass learned something that would have changed its events */
     bool early_receives; /* some receive would come before its send unless it is held back */
 };
 

@@ -89,10 +89,16 @@ static bool is_whole(const struct play *play, int32_t rank)
            !recorded->damaged;
 }
 
+static void learn(struct play *play, struct bits *ordinals, uint64_t ordinal)
+{
+    play->findings->grew |= !bits_have(ordinals, ordinal);
+    bits_add(ordinals, ordinal);
+}
+
 static void lose_send(struct play *play, struct envelope *envelope)
 {
     const struct message *message = &envelope->message;
-    bits_add(&play->findings->ranks[message->from].unmatched, envelope->send_ordinal);
+    learn(play, &play->findings->ranks[message->from].unmatched, envelope->send_ordinal);
     if (envelope->dropped || !is_whole(play, message->from) || !is_whole(play, message->to))
         play->tally.unseen++;
     else
@@ -102,7 +108,7 @@ static void lose_send(struct play *play, struct envelope *envelope)
 
 static void lose_receive(struct process *process, uint64_t ordinal)
 {
-    bits_add(&process->findings->unmatched, ordinal);
+    learn(process->play, &process->findings->unmatched, ordinal);
 }
 
 /* Both ends are seen. */
@@ -117,6 +123,7 @@ static void deliver(struct play *play, struct envelope *envelope)
         struct outcome outcome = {.fields = FIELD_SENT, .sent = envelope->received_bytes};
         map_put(&play->findings->outcomes, from, envelope->send_step,
                 memory_copy(&outcome, sizeof outcome));
+        play->findings->grew = true;
     }
     envelope_free(play, envelope);
 }
@@ -192,7 +199,7 @@ void matching_send(struct strand *strand, struct task *task)
     if (!envelope->message.delivered) {
         lose_send(play, envelope);
     } else if (envelope->received) {
-        play->findings->early_receives = true;
+        play->findings->early_receives = play->findings->grew = true;
         deliver(play, envelope);
     }
 }
@@ -275,6 +282,7 @@ void matching_withdraw(struct process *process, struct task *task)
     if (took_part || task->unclaimed)
         bits_add(&process->findings->withdrawn, task->ordinal);
     process->play->tally.misled |= took_part;
+    process->play->findings->grew |= took_part;
     if (task->envelope)
         drop_envelope(process, task);
     leave_line(process, task);
@@ -295,7 +303,7 @@ void matching_resolve(struct process *process, struct task *task)
         *latest_in(process, task->context, activity->peer, activity->tag) > task->ordinal) {
         ARRAY_PUSH(process->findings->resolutions,
                    (struct resolution){task->ordinal, activity->peer, activity->tag});
-        process->play->tally.resolved = true;
+        process->play->tally.resolved = process->play->findings->grew = true;
     }
     line_up(process, task, activity->peer, activity->tag);
 }

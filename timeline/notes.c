@@ -60,9 +60,9 @@ void notes_adopt(struct trace *trace)
 void notes_write(struct trace *trace, const struct tally *tally)
 {
     ARRAY(int32_t) damaged = {0};
-    trace->complete = true;
+
     for (int32_t rank = 0; rank < trace->rank_count; rank++) {
-        trace->complete &= trace->ranks[rank].ending == ENDING_FINALIZED;
+
         if (trace->recording->ranks[rank].damaged)
             ARRAY_PUSH(damaged, rank);
     }

@@ -4,7 +4,7 @@
 
 #include "timeline/play.h"
 
-/* Sets trace.complete, and adds the notes on ranks and messages. */
+/* Adds the notes on ranks and messages, and clears trace.complete if damage was found. */
 void notes_write(struct trace *trace, const struct tally *tally);
 /* Copies the reader's notes, to which each play may add. */
 void notes_adopt(struct trace *trace);

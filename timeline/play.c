@@ -226,8 +226,14 @@ static void strand_open(struct process *process, uint32_t number)
         strand_fetch(strand);
         process->closed |= strand->next && strand->next->kind == RECORD_GAP;
     } while (strand->next && strand->next->kind == RECORD_GAP);
-    if (strand->next)
-        agenda_add(&process->agenda, (struct turn){strand->raw_due, number});
+    if (!strand->next)
+        return;
+    if (strand->next->kind == RECORD_MARK && strand->next->mark.kind == MARK_CPU) {
+        place = states_placement(&strand->next->mark);
+        strand->thread.cpu = place.cpu;
+        strand->thread.numa_node = place.numa_node;
+    }
+    agenda_add(&process->agenda, (struct turn){strand->raw_due, number});
 }
 
 static void process_open(struct play *play, int32_t rank)
@@ -354,8 +360,11 @@ void play_run(struct play *play)
         while (play->woken.count)
             agenda_add(&play->agenda,
                        process_turn(&play->processes[play->woken.items[--play->woken.count]]));
-        if (steps % STEPS_PER_PROGRESS == 0)
-            show_progress(play);
+        if (steps % STEPS_PER_PROGRESS)
+            continue;
+        show_progress(play);
+        if (play->trace->provisional && play->findings->grew)
+            play->sink = (struct sink){0};
     }
     play_close(play);
     progress_clear();

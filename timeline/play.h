@@ -94,9 +94,8 @@ struct tally {
     uint64_t states, messages;
     uint64_t unreceived; /* messages to ranks whose calls are all there */
     uint64_t unseen;     /* messages whose receive, if there is one, was not seen to complete */
-    bool pauses;
-    bool resolved; /* there are new resolutions */
-    bool misled;   /* what it learned would have changed how it paired messages */
+    bool resolved;       /* there are new resolutions */
+    bool misled;         /* what it learned would have changed how it paired messages */
 };
 
 struct play {

@@ -11,6 +11,8 @@ static void remember_outcome(struct strand *strand, const struct outcome *outcom
     struct outcome *kept =
         map_ensure(&strand->process->play->findings->outcomes, (uint64_t)strand->thread.rank,
                    strand->top->step, sizeof *kept);
+    strand->process->play->findings->grew |=
+        kept->fields != outcome->fields || kept->sent != outcome->sent;
     *kept = (struct outcome){.fields = outcome->fields,
                              .error = outcome->error,
                              .sent = outcome->sent,

@@ -125,15 +125,21 @@ static void migrate(struct strand *strand, bool requested, struct placement plac
         play->sink.migrate(play->sink.context, &migration);
 }
 
-static void move(struct strand *strand, uint64_t value)
+struct placement states_placement(const struct mark *mark)
+{
+    int32_t cpu = (int32_t)mark->value, node = (int32_t)(mark->value >> 32);
+    return (struct placement){cpu < 0 ? -1 : cpu, node < 0 ? -1 : node};
+}
+
+static void move(struct strand *strand, struct placement place)
 {
     struct thread *thread = &strand->thread;
-    struct placement place = {(int32_t)value, (int32_t)(value >> 32)};
     if (place.cpu < 0)
         return;
-    place.numa_node = place.numa_node < 0 ? -1 : place.numa_node;
     if (thread->cpu < 0) {
-        strand->process->play->findings->placements[thread->index] = place;
+        struct findings *findings = strand->process->play->findings;
+        findings->placements[thread->index] = place;
+        findings->grew = true;
         thread->cpu = place.cpu;
         thread->numa_node = place.numa_node;
     } else if (place.cpu != thread->cpu || place.numa_node != thread->numa_node) {
@@ -171,7 +177,7 @@ void states_mark(struct strand *strand, const struct mark *mark)
         migrate(strand, true, (struct placement){thread->cpu, thread->numa_node});
         break;
     case MARK_CPU:
-        move(strand, mark->value);
+        move(strand, states_placement(mark));
         break;
     case MARK_SKIPPED:
         thread->charged = raw_time_bounded(thread->charged +

@@ -16,6 +16,8 @@ void states_end_gap(struct strand *strand);
 
 void states_begin_fold(struct strand *strand, const struct fold *fold);
 void states_mark(struct strand *strand, const struct mark *mark);
+/* What a MARK_CPU says. */
+struct placement states_placement(const struct mark *mark);
 
 /* When a state will end whose end is recorded at `raw`, or -1 if the rank may be held back. */
 int64_t states_foresee(const struct strand *strand, int64_t raw, bool may_receive);

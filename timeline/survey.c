@@ -13,7 +13,8 @@ enum {
 struct recorded_trace {
     struct trace trace;
     struct findings findings;
-    struct clocks *clocks;
+    struct tally tally;
+    struct clocks *clocks; /* NULL until the first survey */
     struct symbols *symbols;
 };
 
@@ -27,14 +28,6 @@ static struct tally run(struct recorded_trace *self, enum pass pass, struct sink
     if (trace->host_count == 1)
         trace->wall_start = clocks_correct(self->clocks, 0, play.origin);
     return play.tally;
-}
-
-static bool play_recording(struct trace *trace, const struct sink *sink, struct failure *failure)
-{
-    (void)failure;
-    run((struct recorded_trace *)trace, PASS_PLAY, *sink);
-    notes_adopt(trace);
-    return true;
 }
 
 static const struct location *locate(struct trace *trace, uint32_t site)
@@ -59,7 +52,8 @@ static void close_recording(struct trace *trace)
     free(self->findings.placements);
     if (self->symbols)
         symbols_close(self->symbols);
-    clocks_close(self->clocks);
+    if (self->clocks)
+        clocks_close(self->clocks);
     recording_close(trace->recording);
     free(trace->ranks);
     free(self);
@@ -71,11 +65,13 @@ static void describe_ranks(struct recorded_trace *self)
     const struct recording *recording = trace->recording;
     trace->rank_count = recording->rank_count;
     trace->host_count = recording->host_count;
+    trace->complete = true;
     trace->ranks = memory_zeroed((size_t)trace->rank_count, sizeof *trace->ranks);
     for (int32_t rank = 0; rank < trace->rank_count; rank++) {
         const struct recorded_rank *recorded = &recording->ranks[rank];
         struct trace_rank *described = &trace->ranks[rank];
         *described = (struct trace_rank){recorded->ending, "", .first_thread = trace->thread_count};
+        trace->complete &= recorded->ending == ENDING_FINALIZED;
         if (recorded->ending == ENDING_MISSING)
             continue;
         described->host = recording->hosts[recorded->host].name;
@@ -132,15 +128,14 @@ static int compare_resolutions(const void *one, const void *other)
     return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
-/* `settled` is false if it must be done again. */
-static struct tally survey_once(struct recorded_trace *self, bool *settled)
+static struct tally survey_once(struct recorded_trace *self, struct sink sink)
 {
     struct rank_findings *ranks = self->findings.ranks, *end = ranks + self->trace.rank_count;
     for (struct rank_findings *rank = ranks; rank < end; rank++)
         bits_free(&rank->unmatched);
     self->findings.early_receives = false;
     guess_clocks(self);
-    struct tally tally = run(self, PASS_SURVEY, (struct sink){0});
+    struct tally tally = run(self, PASS_SURVEY, sink);
 
     bool unmatched = false;
     for (struct rank_findings *rank = ranks; rank < end; rank++) {
@@ -151,44 +146,72 @@ static struct tally survey_once(struct recorded_trace *self, bool *settled)
         rank->sorted_resolutions = rank->resolutions.count;
     }
     /* A resolution swaps messages within a channel, which matters only if some are left over. */
-    *settled = !tally.misled && !(tally.resolved && unmatched);
+    tally.misled |= tally.resolved && unmatched;
     return tally;
 }
 
-/* Holding ranks back may lengthen the trace, and shows pairs that no order can satisfy. */
-static void rehearse(struct recorded_trace *self, struct tally *surveyed)
+/* The sink, if any, is given the first pass. */
+static void survey(struct recorded_trace *self, struct sink sink)
 {
+    self->tally = survey_once(self, sink);
+    for (int pass = 1; self->tally.misled && pass < MAX_PASSES; pass++)
+        self->tally = survey_once(self, (struct sink){0});
+    if (self->trace.host_count > 1) {
+        clocks_fit(self->clocks);
+        self->findings.early_receives = true;
+    }
+}
+
+/* Holding ranks back may lengthen the trace, and shows pairs that no order can satisfy. */
+static void rehearse(struct recorded_trace *self, struct sink sink)
+{
+    struct tally *kept = &self->tally;
     for (int pass = 0; pass < MAX_PASSES; pass++) {
-        struct tally tally = run(self, PASS_PLAY, (struct sink){0});
-        surveyed->states = tally.states;
-        surveyed->unseen = tally.unseen + tally.unreceived - surveyed->unreceived;
+        struct tally tally = run(self, PASS_PLAY, pass ? (struct sink){0} : sink);
+        kept->states = tally.states;
+        kept->unseen = tally.unseen + tally.unreceived - kept->unreceived;
         if (!tally.misled)
             return;
     }
 }
 
-static void survey(struct recorded_trace *self)
+static void conclude(struct recorded_trace *self)
 {
     struct trace *trace = &self->trace;
-    struct tally tally;
-    bool settled = false;
-    for (int pass = 0; !settled && pass < MAX_PASSES; pass++)
-        tally = survey_once(self, &settled);
-    if (trace->host_count > 1) {
-        clocks_fit(self->clocks);
-        self->findings.early_receives = true;
-    }
-    if (self->findings.early_receives || !settled)
-        rehearse(self, &tally);
+    trace->provisional = false;
     trace->clock_uncertainty = clocks_uncertainty(self->clocks);
-    trace->has_pauses = tally.pauses;
-    trace->state_count = tally.states;
-    trace->message_count = tally.messages;
-    trace->undelivered_count = tally.unreceived + tally.unseen;
-    notes_write(trace, &tally);
+    trace->state_count = self->tally.states;
+    trace->message_count = self->tally.messages;
+    trace->undelivered_count = self->tally.unreceived + self->tally.unseen;
+    notes_write(trace, &self->tally);
 }
 
-struct trace *trace_open_recording(const char *path, struct failure *failure)
+/* Makes the passes that are left, and gives the sink the one that is likely to be the last. */
+static void finish_opening(struct recorded_trace *self, struct sink sink)
+{
+    bool surveyed = self->clocks != NULL;
+    if (!surveyed)
+        survey(self, sink);
+    if (self->findings.early_receives || self->tally.misled)
+        rehearse(self, surveyed ? sink : (struct sink){0});
+    conclude(self);
+}
+
+static bool play_recording(struct trace *trace, const struct sink *sink, struct failure *failure)
+{
+    struct recorded_trace *self = (struct recorded_trace *)trace;
+    if (!trace->provisional) {
+        run(self, PASS_PLAY, *sink);
+        notes_adopt(trace);
+        return true;
+    }
+    self->findings.grew = false;
+    finish_opening(self, *sink);
+    return (!self->findings.grew && trace->complete) ||
+           fail(failure, "%s must be played again", trace->path);
+}
+
+struct trace *trace_open_provisional(const char *path, struct failure *failure)
 {
     static const struct trace_source source = {play_recording, locate, close_recording};
     struct recording *recording = recording_open(path, failure);
@@ -199,9 +222,23 @@ struct trace *trace_open_recording(const char *path, struct failure *failure)
     trace->source = &source;
     trace->recording = recording;
     trace->path = recording->path;
+    trace->provisional = true;
+    trace->duration = INT64_MAX;
     settings_reset(&trace->settings);
     settings_apply(&trace->settings, recording->settings, NULL);
     describe_ranks(self);
-    survey(self);
+    /* Clocks that differ, and ranks that end badly, are sure to hold surprises. */
+    if (trace->host_count > 1)
+        survey(self, (struct sink){0});
+    if (!trace->complete)
+        finish_opening(self, (struct sink){0});
+    return trace;
+}
+
+struct trace *trace_open_recording(const char *path, struct failure *failure)
+{
+    struct trace *trace = trace_open_provisional(path, failure);
+    if (trace && trace->provisional)
+        finish_opening((struct recorded_trace *)trace, (struct sink){0});
     return trace;
 }

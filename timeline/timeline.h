@@ -201,6 +201,7 @@ struct trace {
     struct trace_rank *ranks;
     uint32_t thread_count, host_count;
     bool complete;             /* every rank is there, undamaged, and finalized */
+    bool provisional;          /* see trace_open_provisional() */
     bool has_pauses;           /* some rank calls MPI_Pcontrol(0) */
     int64_t duration;          /* time of the last event */
     int64_t wall_start;        /* CLOCK_REALTIME nanoseconds at time 0, or 0 if unknown */
@@ -213,6 +214,10 @@ struct trace {
 
 /* Reads the recording through once, to fill in the trace. NULL on failure. */
 struct trace *trace_open_recording(const char *path, struct failure *failure);
+/* The same, but the last reading is left to the first play, on the guess that it holds no
+ * surprise. Until then the duration, the counts and the notes may be unknown. If the guess was
+ * wrong, that play stops short and fails, its events mean nothing, and the next one is right. */
+struct trace *trace_open_provisional(const char *path, struct failure *failure);
 void trace_close(struct trace *trace);
 /* Adds to the notes, unless the same sentence is there. */
 void trace_note(struct trace *trace, const char *format, ...) __attribute__((format(printf, 2, 3)));
