@@ -87,8 +87,8 @@ struct tape_reader listing_reader(const struct listing *listing, int32_t rank, u
     const struct trace *trace = listing->trace;
     bool exists = rank < trace->rank_count && number < trace->ranks[rank].thread_count;
     return tape_reader_open(listing->tape,
-                             exists ? listing->order[trace->ranks[rank].first_thread + number]
-                                    : trace->thread_count);
+                            exists ? listing->order[trace->ranks[rank].first_thread + number]
+                                   : trace->thread_count);
 }
 
 static void print_seconds(FILE *file, const char *key, int64_t time)

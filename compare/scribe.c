@@ -79,9 +79,11 @@ static void write_unwritten(struct scribe *scribe, struct page *page)
 static enum fate fate_of(const struct scribe *scribe, struct page *page, const struct state *state)
 {
     const struct listing_options *options = &scribe->listing->options;
-    bool repeats = state_is_repeatable(state, &page->polling);
-    /* A Paje file does not tell whether a poll completed a send, so none is compared with it. */
-    if (repeats && !(options->peers_only && (functions[state->function].traits & TRAIT_POLL)))
+    bool repeats = state_is_repeatable(scribe->listing->trace, state, &page->polling);
+    /* In a Paje file a poll is fruitless unless it receives a message. */
+    if (options->peers_only && functions[state->function].traits & TRAIT_POLL)
+        page->polling = true;
+    else if (repeats)
         return FATE_REPEATS;
     return (state->kind == STATE_COMPUTING ? options->times : options->polls) ? FATE_VARIES
                                                                               : FATE_OMITTED;

@@ -8,8 +8,8 @@ struct step_head {
     const char *category;
 };
 
-#define WRITE_ARRAY(tape, stream, array)                                                          \
-    (tape_write(tape, stream, (array).items, (array).count * sizeof *(array).items),             \
+#define WRITE_ARRAY(tape, stream, array)                                                           \
+    (tape_write(tape, stream, (array).items, (array).count * sizeof *(array).items),               \
      (array).count = 0)
 #define READ_ARRAY(reader, array, length)                                                          \
     (ARRAY_RESERVE(array, length), (array).count = (length),                                       \

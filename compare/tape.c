@@ -125,7 +125,7 @@ void tape_write(struct tape *tape, size_t stream, const void *data, size_t size)
 bool tape_check(const struct tape *tape, struct failure *failure)
 {
     return !tape->error || fail(failure, "cannot keep a scratch file in %s: %s; set TMPDIR",
-                                 scratch_folder(), strerror(tape->error));
+                                scratch_folder(), strerror(tape->error));
 }
 
 void tape_close(struct tape *tape)

@@ -10,6 +10,7 @@ struct track {
 
 struct transcript {
     struct script *script;
+    const struct trace *real;
     struct track *tracks;
     bool *used;
 };
@@ -88,7 +89,7 @@ static void on_enter(void *context, const struct state *state)
 {
     struct transcript *transcript = context;
     struct track *track = &transcript->tracks[state->thread->index];
-    bool kept = state_is_repeatable(state, &track->polling);
+    bool kept = state_is_repeatable(transcript->real, state, &track->polling);
     ARRAY_PUSH(track->kept, kept);
     if (!kept)
         return;
@@ -147,8 +148,8 @@ static void on_abandon(void *context, const struct activity *activity)
 bool script_transcribe(struct script *script, struct trace *real, bool *used,
                        struct failure *failure)
 {
-    struct transcript transcript = {script, memory_zeroed(real->thread_count, sizeof(struct track)),
-                                    used};
+    struct transcript transcript = {script, real,
+                                    memory_zeroed(real->thread_count, sizeof(struct track)), used};
     struct sink sink = {
         .context = &transcript,
         .enter = on_enter,

@@ -1,0 +1,316 @@
+/* Dumps, differences and logical time, and the containers that keep their memory bounded. */
+#include "compare/census.h"
+#include "compare/difference.h"
+#include "compare/logical.h"
+#include "compare/tesh_words.h"
+#include "test/support/toy_job.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum {
+    PROGRAMS = 25,
+    MAX_MESSAGES = 64,
+};
+
+static struct failure failure;
+static char *folder;
+
+static int make_folder(void **unused)
+{
+    (void)unused;
+    folder = scratch_make();
+    return 0;
+}
+
+static int remove_folder(void **unused)
+{
+    (void)unused;
+    scratch_remove(folder);
+    return 0;
+}
+
+static char *new_path(void)
+{
+    static unsigned serial;
+    return string_format("%s/%u.rankline", folder, serial++);
+}
+
+/* Frees the path. */
+static struct trace *open_trace(char *path)
+{
+    struct trace *trace = trace_open_recording(path, &failure);
+    assert_non_null(trace);
+    free(path);
+    return trace;
+}
+
+static struct trace *toy_trace(struct toy_spec spec)
+{
+    char *path = new_path();
+    struct toy_job *job = toy_job_run(spec);
+    toy_job_write(job, path, NULL);
+    toy_job_free(job);
+    return open_trace(path);
+}
+
+static bool differ(struct trace *a, struct trace *b, bool unordered)
+{
+    bool result = false;
+    FILE *nowhere = fopen("/dev/null", "w");
+    assert_true(difference_print((struct side[]){{a, &VIEW_ALL}, {b, &VIEW_ALL}}, unordered,
+                                 nowhere, &result, &failure));
+    fclose(nowhere);
+    return result;
+}
+
+/* Writes down a logical play, and checks that it keeps to causal order. */
+struct witness {
+    FILE *file;
+    int64_t now;
+    int64_t barrier_entered[MAX_MESSAGES];
+    uint64_t under_way, most_under_way;
+};
+
+static void advance(struct witness *witness, int64_t time)
+{
+    assert_true(time >= witness->now);
+    witness->now = time;
+}
+
+static void see_enter(void *context, const struct state *state)
+{
+    struct witness *witness = context;
+    advance(witness, state->start);
+    if (state->function == FN_Barrier && state->started.count)
+        witness->barrier_entered[state->started.items[0]->sequence] = state->start;
+    fprintf(witness->file, "%u > %s %" PRId64 " %u\n", state->thread->index, state->name,
+            state->start, state->site);
+}
+
+static void see_leave(void *context, const struct state *state)
+{
+    struct witness *witness = context;
+    advance(witness, state->end);
+    assert_true(state->end > state->start);
+    for (uint32_t i = 0; i < state->completed.count; i++) {
+        const struct activity *activity = state->completed.items[i];
+        if (state->function == FN_Barrier && state->started.count)
+            assert_true(state->end > witness->barrier_entered[activity->sequence]);
+        fprintf(witness->file, "  %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", activity->id,
+                activity->request, activity->message);
+    }
+    fprintf(witness->file, "%u < %" PRId64 "\n", state->thread->index, state->end);
+}
+
+static void see_send(void *context, const struct message *message)
+{
+    struct witness *witness = context;
+    advance(witness, message->send_time);
+    if (++witness->under_way > witness->most_under_way)
+        witness->most_under_way = witness->under_way;
+}
+
+static void see_receive(void *context, const struct message *message)
+{
+    struct witness *witness = context;
+    advance(witness, message->receive_time);
+    assert_true(message->receive_time > message->send_time);
+    witness->under_way--;
+    fprintf(witness->file, "%" PRIu64 " %d %d %d\n", message->id, message->from, message->to,
+            message->tag);
+}
+
+static struct witness witness_play(struct trace *logical, FILE *file)
+{
+    struct witness witness = {.file = file};
+    struct sink sink = {&witness, .enter = see_enter, .leave = see_leave, .send = see_send,
+                        .receive = see_receive};
+    assert_true(trace_play(logical, &sink, &failure));
+    assert_int_equal(witness.under_way, logical->undelivered_count);
+    fclose(file);
+    return witness;
+}
+
+/* Closes the trace. */
+static char *logical_events(struct trace *real, bool unordered)
+{
+    char *text = NULL;
+    size_t size = 0;
+    uint64_t messages = real->message_count;
+    struct trace *logical = trace_logical(real, unordered, &failure);
+    assert_non_null(logical);
+    assert_int_equal(logical->message_count, messages);
+    witness_play(logical, open_memstream(&text, &size));
+    trace_close(logical);
+    return text;
+}
+
+static void timing_changes_neither_the_dump_nor_the_logical_trace(void **unused)
+{
+    (void)unused;
+    for (unsigned seed = 0; seed < PROGRAMS; seed++) {
+        struct trace *a = toy_trace((struct toy_spec){seed, 1, .faulty = seed % 2});
+        struct trace *b = toy_trace((struct toy_spec){seed, 2, .faulty = seed % 2});
+        struct trace *other = toy_trace((struct toy_spec){seed + PROGRAMS, .timing_seed = 1});
+        assert_false(differ(a, b, false));
+        assert_true(differ(a, other, false));
+        assert_true(differ(a, other, true));
+        char *events[] = {logical_events(a, false), logical_events(b, false)};
+        assert_string_equal(events[0], events[1]);
+        free(events[0]);
+        free(events[1]);
+        trace_close(other);
+    }
+}
+
+static void a_logical_trace_has_the_calls_of_the_real_one(void **unused)
+{
+    (void)unused;
+    for (unsigned seed = 0; seed < PROGRAMS; seed++) {
+        struct toy_spec spec = {seed, seed, seed % 2, true, true};
+        struct trace *real = toy_trace(spec);
+        struct trace *logical = trace_logical(toy_trace(spec), false, &failure);
+        assert_false(differ(real, logical, false));
+        trace_close(real);
+        trace_close(logical);
+    }
+}
+
+static void the_unordered_form_hides_what_waitany_chose(void **unused)
+{
+    (void)unused;
+    unsigned varied = 0;
+    for (unsigned seed = 0; seed < PROGRAMS; seed++) {
+        struct trace *a = toy_trace((struct toy_spec){seed, 1, .waitany = true});
+        struct trace *b = toy_trace((struct toy_spec){seed, 2, .waitany = true});
+        varied += differ(a, b, false);
+        assert_false(differ(a, b, true));
+        char *events[] = {logical_events(a, true), logical_events(b, true)};
+        assert_string_equal(events[0], events[1]);
+        free(events[0]);
+        free(events[1]);
+    }
+    assert_true(varied > 0);
+}
+
+/* The receiver makes two calls for each of the sender's, so in logical time it falls behind. */
+static void a_sender_does_not_run_ahead_without_limit(void **unused)
+{
+    (void)unused;
+    const int64_t messages = 100000;
+    char *path = new_path();
+    for (int32_t rank = 0; rank < 2; rank++) {
+        struct synthetic *file =
+            synthetic_open(path, (struct synthetic_spec){rank, .world_size = 2});
+        struct entry entry = {FIELD_OBJECT | (rank ? FIELD_FROM : FIELD_TO),
+                              .object = SYNTHETIC_WORLD, .dest = 1};
+        for (int64_t time = 0; time < 100 * messages; time += 100) {
+            if (rank)
+                synthetic_call(file, FN_Probe, time, time + 10, entry, (struct outcome){0});
+            synthetic_call(file, rank ? FN_Recv : FN_Send, time + 20, time + 30, entry,
+                           (struct outcome){.fields = rank ? FIELD_STATUS : FIELD_SENT});
+        }
+        synthetic_close(file, ENDING_FINALIZED);
+    }
+    struct trace *logical = trace_logical(open_trace(path), false, &failure);
+    assert_int_equal(logical->message_count, messages);
+    assert_in_range(witness_play(logical, fopen("/dev/null", "w")).most_under_way, 1, messages / 3);
+    trace_close(logical);
+}
+
+static void a_tape_gives_back_each_stream_whatever_the_mix(void **unused)
+{
+    (void)unused;
+    struct tape *tape = tape_open(100000);
+    unsigned seed = 1;
+    uint32_t counts[5] = {0};
+    for (int i = 0; i < 100000; i++) {
+        size_t stream = (size_t)rand_r(&seed) % 4;
+        uint32_t record[3] = {(uint32_t)stream, counts[stream]++};
+        tape_write(tape, stream, record, sizeof record);
+    }
+    for (size_t stream = 0; stream < LENGTH(counts); stream++) {
+        struct tape_reader reader = tape_reader_open(tape, stream);
+        uint32_t read = 0;
+        for (uint32_t record[3]; tape_read(&reader, record, sizeof record); read++)
+            assert_true(record[0] == stream && record[1] == read);
+        assert_int_equal(read, counts[stream]);
+        tape_reader_close(&reader);
+    }
+    assert_true(tape_check(tape, &failure));
+    tape_close(tape);
+}
+
+static void a_tape_that_cannot_spill_says_where(void **unused)
+{
+    (void)unused;
+    static const char data[1 << 20];
+    char *before = getenv("TMPDIR") ? string_copy(getenv("TMPDIR")) : string_copy("/tmp");
+    char *missing = new_path();
+    setenv("TMPDIR", missing, true);
+    struct tape *tape = tape_open(1);
+    tape_write(tape, 0, data, sizeof data);
+    assert_false(tape_check(tape, &failure));
+    assert_non_null(strstr(failure.text, missing));
+    tape_close(tape);
+    setenv("TMPDIR", before, true);
+    free(before);
+    free(missing);
+}
+
+static void a_tally_counts_more_items_than_it_holds(void **unused)
+{
+    (void)unused;
+    struct tally *tally = tally_open(16);
+    uint64_t counts[100] = {0};
+    unsigned seed = 2;
+    for (int i = 0; i < 5000; i++) {
+        struct item item = {
+            .kind = ITEM_MESSAGE, .tag = rand_r(&seed) % 50, .received = rand_r(&seed) % 3 == 0};
+        counts[2 * item.tag + item.received]++;
+        tally_add(tally, &item);
+    }
+    struct item item;
+    for (int i = 0; i < 100; i++) {
+        assert_true(tally_next(tally, &item));
+        assert_int_equal(2 * item.tag + item.received, i);
+        assert_int_equal(item.count, counts[i]);
+    }
+    assert_false(tally_next(tally, &item));
+    tally_close(tally);
+}
+
+static void commands_are_split_as_tesh_splits_them(void **unused)
+{
+    (void)unused;
+    setenv("SET", "a b", true);
+    unsetenv("UNSET");
+    char **words =
+        tesh_words_split("'$SET' ${SET:=c} ${UNSET:=d}$UNSET ${UNSET} \"\\\"\\n\" '' $1\\ $");
+    const char *expected[] = {"a b", "a", "b", "d", "${UNSET}", "\"\\n", "", "$1 $"};
+    for (size_t i = 0; i < LENGTH(expected); i++)
+        assert_string_equal(words[i], expected[i]);
+    assert_null(words[LENGTH(expected)]);
+    tesh_words_free(words);
+    assert_null(tesh_words_split("a 'b"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(timing_changes_neither_the_dump_nor_the_logical_trace),
+        cmocka_unit_test(a_logical_trace_has_the_calls_of_the_real_one),
+        cmocka_unit_test(the_unordered_form_hides_what_waitany_chose),
+        cmocka_unit_test(a_sender_does_not_run_ahead_without_limit),
+        cmocka_unit_test(a_tape_gives_back_each_stream_whatever_the_mix),
+        cmocka_unit_test(a_tape_that_cannot_spill_says_where),
+        cmocka_unit_test(a_tally_counts_more_items_than_it_holds),
+        cmocka_unit_test(commands_are_split_as_tesh_splits_them),
+    };
+    return cmocka_run_group_tests(tests, make_folder, remove_folder);
+}
