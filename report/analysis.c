@@ -17,7 +17,9 @@ static void state_paje_limits(struct analysis *analysis, bool has_collectives)
                    : "A Paje file has no communicators, and the ranks call different collectives: "
                      "there is no waiting in collectives and no ideal-network replay, and the "
                      "critical path follows messages only.");
-    ARRAY_PUSH(analysis->limits, "A Paje file has no categories and no CPUs to warn about.");
+    ARRAY_PUSH(
+        analysis->limits,
+        "A Paje file does not say which CPUs the ranks ran on: there are no warnings on them.");
 }
 
 static void state_limits(struct analysis *analysis, const struct observer *observer)

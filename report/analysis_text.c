@@ -18,20 +18,20 @@ static void print_title(const struct analysis *analysis, FILE *file)
     const struct trace *trace = analysis->trace;
     struct sentence shown = {""};
     if (analysis->ranks_shown < trace->rank_count)
-        shown = word_format("%s of ", text_count((uint64_t)analysis->ranks_shown).text);
+        shown = sentence_format("%s of ", text_count((uint64_t)analysis->ranks_shown).text);
     struct sentence hosts = {""};
     if (trace->host_count > 1)
-        hosts = word_format(" on %s", word_counted(trace->host_count, "host").text);
+        hosts = sentence_format(" on %s", wording_counted(trace->host_count, "host").text);
     bool windowed = analysis->view.from > 0 || analysis->view.to < trace->duration;
     print_paragraph(file, "", STYLE_BOLD,
-                    word_format("%s: %s%s%s, %s %s, %s%s", trace->path, shown.text,
-                                word_counted((uint64_t)trace->rank_count, "rank").text, hosts.text,
-                                word_time(analysis->end - analysis->begin).text,
-                                windowed          ? "in the window"
-                                : trace->complete ? "from Init to Finalize"
-                                                  : "after Init",
-                                word_counted(analysis->calls, "MPI call").text,
-                                trace->complete ? "" : " (incomplete)")
+                    sentence_format("%s: %s%s%s, %s %s, %s%s", trace->path, shown.text,
+                                    wording_counted((uint64_t)trace->rank_count, "rank").text,
+                                    hosts.text, wording_time(analysis->end - analysis->begin).text,
+                                    windowed          ? "in the window"
+                                    : trace->complete ? "from Init to Finalize"
+                                                      : "after Init",
+                                    wording_counted(analysis->calls, "MPI call").text,
+                                    trace->complete ? "" : " (incomplete)")
                         .text);
 }
 
@@ -39,13 +39,13 @@ static void print_finding(const struct finding *finding, size_t number, FILE *fi
 {
     const struct instance *worst = &finding->worst;
     putc('\n', file);
-    print_paragraph(file, word_format("  %zu. ", number).text, STYLE_BAD, finding->text);
+    print_paragraph(file, sentence_format("  %zu. ", number).text, STYLE_BAD, finding->text);
     print_paragraph(file, "     ", STYLE_PLAIN, finding->advice);
     print_paragraph(file, "     ", STYLE_DIM,
-                    word_format("Costs %s over all ranks. Worst: %s on rank %d, at %.6f s.",
-                                word_time(finding->cost).text,
-                                word_time(instance_length(*worst)).text, worst->rank,
-                                seconds(worst->start))
+                    sentence_format("Costs %s over all ranks. Worst: %s on rank %d, at %.6f s.",
+                                    wording_time(finding->cost).text,
+                                    wording_time(instance_length(*worst)).text, worst->rank,
+                                    seconds(worst->start))
                         .text);
 }
 
@@ -76,18 +76,19 @@ static void print_warnings(const struct analysis *analysis, size_t rows, FILE *f
 static void add_factor(struct table *table, const char *name, double value, const char *meaning)
 {
     table_text(table, name);
-    table_text(table, word_percent(value).text);
+    table_text(table, wording_percent(value).text);
     table_text(table, meaning);
 }
 
 static struct sentence word_network(const struct efficiency *efficiency)
 {
     double saved = 1 - efficiency->transfer;
-    return word_format("On an ideal network the run would take %s, %s less: a faster network %s.",
-                       word_time(efficiency->ideal).text, word_percent(saved).text,
-                       saved < 0.05  ? "would not help"
-                       : saved < 0.2 ? "would help a little"
-                                     : "could help");
+    return sentence_format(
+        "On an ideal network the run would take %s, %s less: a faster network %s.",
+        wording_time(efficiency->ideal).text, wording_percent(saved).text,
+        saved < 0.05  ? "would not help"
+        : saved < 0.2 ? "would help a little"
+                      : "could help");
 }
 
 static void print_efficiency(const struct efficiency *efficiency, FILE *file)
@@ -114,9 +115,10 @@ static void print_waits(const struct analysis *analysis, size_t rows, FILE *file
     size_t count = analysis->wait_sites.count;
     if (!count)
         return;
-    print_heading(file, word_format("Waiting: %s of the time",
-                                    word_percent(ratio(analysis->waiting, analysis->total)).text)
-                            .text);
+    print_heading(file,
+                  sentence_format("Waiting: %s of the time",
+                                  wording_percent(ratio(analysis->waiting, analysis->total)).text)
+                      .text);
     struct table table = {.header = "share|time|waits|<kind|<most by|<most for|<call"};
     for (size_t at = 0; at < rows_shown(count, rows); at++) {
         const struct wait_row *wait = &analysis->wait_sites.items[at];
@@ -124,11 +126,12 @@ static void print_waits(const struct analysis *analysis, size_t rows, FILE *file
         table_time(&table, wait->time);
         table_count(&table, wait->count);
         table_text(&table, wait_kind_words[wait->kind].name);
-        table_text(&table, word_format("rank %d", wait->rank).text);
-        table_text(&table, word_format("rank %d (%s)", wait->culprit,
-                                       word_percent(ratio(wait->culprit_time, wait->time)).text)
-                               .text);
-        table_text(&table, word_place(wait->place).text);
+        table_text(&table, sentence_format("rank %d", wait->rank).text);
+        table_text(&table,
+                   sentence_format("rank %d (%s)", wait->culprit,
+                                   wording_percent(ratio(wait->culprit_time, wait->time)).text)
+                       .text);
+        table_text(&table, wording_place(wait->place).text);
     }
     table_print(&table, count - rows_shown(count, rows), file);
 }
@@ -152,7 +155,7 @@ static void print_path_ranks(const struct analysis *analysis, size_t rows, FILE 
     struct table table = {.header = "share|time|<on"};
     for (size_t at = 0; at < rows_shown(ranks.count, rows); at++)
         add_path_row(&table, &analysis->path, ranks.items[at].time,
-                     word_format("rank %d", ranks.items[at].rank));
+                     sentence_format("rank %d", ranks.items[at].rank));
     table_print(&table, ranks.count - rows_shown(ranks.count, rows), file);
     ARRAY_FREE(ranks);
 }
@@ -167,11 +170,12 @@ static void print_path_code(const struct critical_path *path, size_t rows, FILE 
             section < path->sections.count ? path->sections.items[section]->critical : 0;
         int64_t calling = call < path->calls.count ? path->calls.items[call].time : 0;
         if (computing >= calling)
-            add_path_row(&table, path, computing,
-                         word_format("computing, %s",
-                                     word_section_briefly(path->sections.items[section++]).text));
+            add_path_row(
+                &table, path, computing,
+                sentence_format("computing, %s",
+                                wording_section_briefly(path->sections.items[section++]).text));
         else
-            add_path_row(&table, path, calling, word_place(path->calls.items[call++].place));
+            add_path_row(&table, path, calling, wording_place(path->calls.items[call++].place));
     }
     table_print(&table, count - rows_shown(count, rows), file);
 }
@@ -181,10 +185,10 @@ static void print_path(const struct analysis *analysis, size_t rows, FILE *file)
     const struct critical_path *path = &analysis->path;
     if (!path->length)
         return;
-    print_heading(file,
-                  word_format("Critical path: %s, %s of it computing", word_time(path->length).text,
-                              word_percent(ratio(path->computing, path->length)).text)
-                      .text);
+    print_heading(file, sentence_format("Critical path: %s, %s of it computing",
+                                        wording_time(path->length).text,
+                                        wording_percent(ratio(path->computing, path->length)).text)
+                            .text);
     print_path_ranks(analysis, rows, file);
     print_path_code(path, rows, file);
 }
@@ -192,11 +196,11 @@ static void print_path(const struct analysis *analysis, size_t rows, FILE *file)
 static void print_outliers(const struct iterations *iterations, size_t rows, FILE *file)
 {
     size_t count = iterations->outliers.count;
-    fprintf(file, "  %s", count ? word_counted(count, "outlier").text : "No outliers");
+    fprintf(file, "  %s", count ? wording_counted(count, "outlier").text : "No outliers");
     if (iterations->period)
         fprintf(file, ", one every %s iterations", text_count(iterations->period).text);
     if (count)
-        fprintf(file, ", adding %s", word_time(iterations->excess).text);
+        fprintf(file, ", adding %s", wording_time(iterations->excess).text);
     fputs(".\n", file);
     struct table table = {.header = "iteration|time|of median|at|busiest rank"};
     for (size_t at = 0; at < rows_shown(count, rows); at++) {
@@ -204,9 +208,10 @@ static void print_outliers(const struct iterations *iterations, size_t rows, FIL
         int64_t time = instance_length(outlier->span);
         table_count(&table, outlier->number);
         table_time(&table, time);
-        table_text(&table, word_format("%.1fx", ratio(time, iterations->median)).text);
-        table_text(&table, word_format("%.6f s", seconds(outlier->span.start)).text);
-        table_text(&table, iterations->anchor ? "" : word_format("%d", outlier->span.rank).text);
+        table_text(&table, sentence_format("%.1fx", ratio(time, iterations->median)).text);
+        table_text(&table, sentence_format("%.6f s", seconds(outlier->span.start)).text);
+        table_text(&table,
+                   iterations->anchor ? "" : sentence_format("%d", outlier->span.rank).text);
     }
     table_print(&table, count - rows_shown(count, rows), file);
 }
@@ -220,18 +225,18 @@ static void print_iterations(const struct iterations *iterations, size_t rows, F
                         "and _out() mark one.");
         return;
     }
-    struct sentence source = word_format("marked");
+    struct sentence source = sentence_format("marked");
     if (iterations->anchor)
-        source =
-            word_format("found on rank %d from the repeats of %s",
-                        iterations->list.items[0].span.rank, word_place(iterations->anchor).text);
-    print_paragraph(
-        file, "  ", STYLE_PLAIN,
-        word_format("%s, %s.", word_counted(iterations->count, "iteration").text, source.text)
-            .text);
-    fprintf(file, "  Min %s, median %s, mean %s, max %s.\n", word_time(iterations->least).text,
-            word_time(iterations->median).text, word_time(iterations->mean).text,
-            word_time(iterations->most).text);
+        source = sentence_format("found on rank %d from the repeats of %s",
+                                 iterations->list.items[0].span.rank,
+                                 wording_place(iterations->anchor).text);
+    print_paragraph(file, "  ", STYLE_PLAIN,
+                    sentence_format("%s, %s.", wording_counted(iterations->count, "iteration").text,
+                                    source.text)
+                        .text);
+    fprintf(file, "  Min %s, median %s, mean %s, max %s.\n", wording_time(iterations->least).text,
+            wording_time(iterations->median).text, wording_time(iterations->mean).text,
+            wording_time(iterations->most).text);
     print_outliers(iterations, rows, file);
 }
 
@@ -247,11 +252,12 @@ static void print_limits(const struct analysis *analysis, FILE *file)
                         "Clock uncertainty between hosts: unknown, as their messages do not bound "
                         "it. Waiting for a rank on another host may be far off.");
     else if (several_clocks)
-        print_paragraph(file, "  - ", STYLE_PLAIN,
-                        word_format("Clock uncertainty between hosts: %s after correction. Each "
-                                    "wait for a rank on another host may be off by that much.",
-                                    word_time(uncertainty).text)
-                            .text);
+        print_paragraph(
+            file, "  - ", STYLE_PLAIN,
+            sentence_format("Clock uncertainty between hosts: %s after correction. Each "
+                            "wait for a rank on another host may be off by that much.",
+                            wording_time(uncertainty).text)
+                .text);
     ARRAY_EACH (limit, analysis->limits)
         print_paragraph(file, "  - ", STYLE_PLAIN, *limit);
 }

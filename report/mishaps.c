@@ -65,11 +65,11 @@ static void word_unreceived(struct finding *finding, const struct mishap *mishap
     finding->kind = "unreceived_messages";
     char *to = mishap->to >= 0 ? string_format("rank %d", mishap->to)
                                : string_copy("a process outside the trace");
-    finding->text =
-        string_format("%s from %s %s never received (%sfrom rank %d to %s, tag %d).",
-                      word_counted(mishap->count, "message").text, word_place(mishap->place).text,
-                      mishap->count == 1 ? "was" : "were", mishap->count == 1 ? "" : "the first ",
-                      mishap->example.rank, to, mishap->tag);
+    finding->text = string_format(
+        "%s from %s %s never received (%sfrom rank %d to %s, tag %d).",
+        wording_counted(mishap->count, "message").text, wording_place(mishap->place).text,
+        mishap->count == 1 ? "was" : "were", mishap->count == 1 ? "" : "the first ",
+        mishap->example.rank, to, mishap->tag);
     finding->advice = string_copy(
         complete ? "Check the source, tag and communicator of the receive meant for it." : cut_off);
     free(to);
@@ -80,9 +80,9 @@ static void word_uncompleted(struct finding *finding, const struct mishap *misha
     finding->kind = "uncompleted_requests";
     finding->text =
         string_format("%s from %s %s never completed (%son rank %d).",
-                      word_counted(mishap->count, "request").text, word_place(mishap->place).text,
-                      mishap->count == 1 ? "was" : "were", mishap->count == 1 ? "" : "the first ",
-                      mishap->example.rank);
+                      wording_counted(mishap->count, "request").text,
+                      wording_place(mishap->place).text, mishap->count == 1 ? "was" : "were",
+                      mishap->count == 1 ? "" : "the first ", mishap->example.rank);
     finding->advice = string_copy(
         complete
             ? "Without a Wait or a Test, MPI keeps the request and the buffer is never safe to use."
@@ -106,7 +106,7 @@ static void word_unfinished(struct finding *finding, struct mishap *mishap)
     finding->cost = mishap->time;
     finding->text = string_format("The trace ends with %s still in %s.",
                                   text_ranks(mishap->ranks.items, distinct).text,
-                                  word_place(mishap->place).text);
+                                  wording_place(mishap->place).text);
     finding->advice =
         string_copy("`rankline status` shows who waits for whom, and names a deadlock.");
 }

@@ -34,7 +34,7 @@ static void add_rows(struct map *changes, const struct analysis *analysis, const
         if (function_is_outside_run(row->function) || (row->place && !row->place->location))
             continue;
         struct change *change =
-            change_named(changes, row->place ? word_place(row->place).text : row->name);
+            change_named(changes, row->place ? wording_place(row->place).text : row->name);
         change->time[side] += analysis_mean(analysis, row->time.total);
         change->calls[side] += row->calls;
         change->bytes[side] += row->volume.bytes;
@@ -44,7 +44,7 @@ static void add_rows(struct map *changes, const struct analysis *analysis, const
 static void add_sections(struct map *changes, const struct analysis *analysis, int side)
 {
     ARRAY_EACH (section, analysis->costly_sections)
-        change_named(changes, word_section_briefly(*section).text)->time[side] +=
+        change_named(changes, wording_section_briefly(*section).text)->time[side] +=
             analysis_mean(analysis, (*section)->time.total);
 }
 
@@ -53,8 +53,8 @@ static void add_times(struct table *table, int64_t a, int64_t b)
     const char *sign = b > a ? "+" : b < a ? "-" : "";
     table_time(table, a);
     table_time(table, b);
-    table_text(table, word_format("%s%s", sign, word_time(llabs(b - a)).text).text);
-    table_text(table, a && b ? word_format("%.2f", ratio(b, a)).text : "");
+    table_text(table, sentence_format("%s%s", sign, wording_time(llabs(b - a)).text).text);
+    table_text(table, a && b ? sentence_format("%.2f", ratio(b, a)).text : "");
 }
 
 static int change_compare(const void *a, const void *b)
@@ -120,8 +120,8 @@ static void add_factor(struct table *table, const char *name, bool known, double
     if (!known)
         return;
     table_text(table, name);
-    table_text(table, word_percent(a).text);
-    table_text(table, word_percent(b).text);
+    table_text(table, wording_percent(a).text);
+    table_text(table, wording_percent(b).text);
     table_text(table, "");
     table_text(table, "");
 }
@@ -149,9 +149,10 @@ static void print_totals(const struct analysis *a, const struct analysis *b, FIL
 static void print_run(const struct analysis *analysis, const char *lead, FILE *file)
 {
     print_paragraph(file, lead, STYLE_PLAIN,
-                    word_format("%s, %s%s. %s", analysis->trace->path,
-                                word_counted((uint64_t)analysis->ranks_shown, "rank").text,
-                                analysis->trace->complete ? "" : ", incomplete", analysis->headline)
+                    sentence_format("%s, %s%s. %s", analysis->trace->path,
+                                    wording_counted((uint64_t)analysis->ranks_shown, "rank").text,
+                                    analysis->trace->complete ? "" : ", incomplete",
+                                    analysis->headline)
                         .text);
 }
 

@@ -33,10 +33,10 @@ void profile_print_calls(const struct analysis *analysis, const struct rows *all
         if (function_is_outside_run(row->function) || count++ >= rows)
             continue;
         add_spread(&table, analysis, &row->time);
-        table_text(&table, row->waiting ? word_time(row->waiting).text : "");
+        table_text(&table, row->waiting ? wording_time(row->waiting).text : "");
         table_count(&table, row->calls);
         table_bytes(&table, row->volume.bytes);
-        table_text(&table, row->place ? word_place(row->place).text : row->name);
+        table_text(&table, row->place ? wording_place(row->place).text : row->name);
     }
     table_print(&table, count - rows_shown(count, rows), file);
 }
@@ -48,7 +48,7 @@ static void print_functions(const struct analysis *analysis, size_t rows, FILE *
     ARRAY_EACH (row, analysis->functions) {
         if (function_is_outside_run(row->function))
             fprintf(file, "  Not in the shares: %s, %s on average.\n", row->name,
-                    word_time(analysis_mean(analysis, row->time.total)).text);
+                    wording_time(analysis_mean(analysis, row->time.total)).text);
     }
 }
 
@@ -71,7 +71,7 @@ static void print_sections(const struct analysis *analysis, size_t rows, FILE *f
     for (size_t at = 0; at < rows_shown(count, rows); at++) {
         const struct section *section = analysis->costly_sections.items[at];
         add_spread(&table, analysis, &section->time);
-        table_text(&table, word_section_briefly(section).text);
+        table_text(&table, wording_section_briefly(section).text);
     }
     table_print(&table, count - rows_shown(count, rows), file);
 }
@@ -101,7 +101,7 @@ static void add_rank(struct table *table, const struct analysis *analysis, int32
     const struct rank_row *row = &analysis->ranks[rank];
     table_rank(table, rank);
     table_time(table, row->useful);
-    table_text(table, row->sleeping ? word_time(row->sleeping).text : "");
+    table_text(table, row->sleeping ? wording_time(row->sleeping).text : "");
     table_time(table, rank_mpi_time(row));
     table_time(table, row->waiting);
     table_time(table, row->caused);
@@ -158,9 +158,9 @@ static void print_matrix(const struct analysis *analysis, FILE *file)
     int32_t ranks = analysis->trace->rank_count;
     const struct pair *pair = analysis->pairs.items;
     const struct pair *end = pair + analysis->pairs.count;
-    struct sentence header = word_format("from");
+    struct sentence header = sentence_format("from");
     for (int32_t to = 0; to < ranks; to++)
-        header = word_format("%s|to %d", header.text, to);
+        header = sentence_format("%s|to %d", header.text, to);
     struct table table = {.header = header.text};
     for (int32_t from = 0; from < ranks; from++) {
         if (pair == end || pair->from != from)
@@ -186,7 +186,7 @@ static struct sentence word_side(const struct analysis *analysis, int32_t first)
 {
     int32_t last = first + analysis->pair_group - 1;
     last = last < analysis->trace->rank_count ? last : analysis->trace->rank_count - 1;
-    return last > first ? word_format("%d-%d", first, last) : word_format("%d", first);
+    return last > first ? sentence_format("%d-%d", first, last) : sentence_format("%d", first);
 }
 
 static void print_heaviest_pairs(const struct analysis *analysis, size_t rows, FILE *file)

@@ -92,10 +92,10 @@ static void warn_of_moves(const struct seats *seats, int32_t *ranks)
         return;
     struct sentence across = {""};
     if (node_moves)
-        across = word_format(", %s of them to another NUMA node", text_count(node_moves).text);
+        across = sentence_format(", %s of them to another NUMA node", text_count(node_moves).text);
     warning.text =
-        string_format("%s changed CPU %s%s.", word_capital(text_ranks(ranks, count)).text,
-                      word_counted(warning.count, "time").text, across.text);
+        string_format("%s changed CPU %s%s.", wording_capital(text_ranks(ranks, count)).text,
+                      wording_counted(warning.count, "time").text, across.text);
     warning.advice = string_copy("Pin the ranks: mpirun --bind-to core, or srun --cpu-bind=cores.");
     ARRAY_PUSH(analysis->warnings, warning);
 }
@@ -119,8 +119,8 @@ static void warn_of_sharing(const struct seats *seats, int32_t *ranks)
     if (!warning.count)
         return;
     warning.text = string_format("%s shared a CPU with another rank, for %s%s of the time.",
-                                 word_capital(text_ranks(ranks, warning.count)).text,
-                                 warning.count == 1 ? "" : "up to ", word_percent(most).text);
+                                 wording_capital(text_ranks(ranks, warning.count)).text,
+                                 warning.count == 1 ? "" : "up to ", wording_percent(most).text);
     warning.advice = string_copy("All times here then include waiting for the CPU. Run no more "
                                  "ranks than there are cores, and pin them.");
     ARRAY_PUSH(analysis->warnings, warning);

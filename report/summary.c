@@ -12,8 +12,8 @@ enum {
 static void print_share(const struct analysis *analysis, const char *name, int64_t time, FILE *file)
 {
     int64_t mean = analysis_mean(analysis, time);
-    fprintf(file, ", %s %s (%s)", name, word_time(mean).text,
-            word_percent(ratio(mean, analysis->end - analysis->begin)).text);
+    fprintf(file, ", %s %s (%s)", name, wording_time(mean).text,
+            wording_percent(ratio(mean, analysis->end - analysis->begin)).text);
 }
 
 bool summary_print(struct trace *trace, FILE *file, struct failure *failure)
@@ -22,9 +22,9 @@ bool summary_print(struct trace *trace, FILE *file, struct failure *failure)
     if (!analysis)
         return false;
     fprintf(file, "Summary, as means over %s%s: elapsed %s",
-            word_counted((uint64_t)analysis->ranks_shown, "rank").text,
+            wording_counted((uint64_t)analysis->ranks_shown, "rank").text,
             trace->complete ? "" : " of an incomplete trace",
-            word_time(analysis->end - analysis->begin).text);
+            wording_time(analysis->end - analysis->begin).text);
     print_share(analysis, "computing", analysis->useful - analysis->sleeping, file);
     if (analysis->sleeping)
         print_share(analysis, "sleeping", analysis->sleeping, file);

@@ -44,12 +44,12 @@ void table_text(struct table *table, const char *text)
 
 void table_time(struct table *table, int64_t nanoseconds)
 {
-    table_text(table, word_time(nanoseconds).text);
+    table_text(table, wording_time(nanoseconds).text);
 }
 
 void table_share(struct table *table, int64_t part, int64_t whole)
 {
-    table_text(table, word_percent(ratio(part, whole)).text);
+    table_text(table, wording_percent(ratio(part, whole)).text);
 }
 
 void table_count(struct table *table, uint64_t count)
@@ -64,7 +64,7 @@ void table_bytes(struct table *table, uint64_t bytes)
 
 void table_rank(struct table *table, int32_t rank)
 {
-    table_text(table, word_format("%d", rank).text);
+    table_text(table, sentence_format("%d", rank).text);
 }
 
 /* Spaces are owed until there is text to follow them, so that no line ends in any. */
@@ -169,5 +169,5 @@ void print_more(FILE *file, size_t rows)
 {
     if (rows)
         print_paragraph(file, "  ", STYLE_DIM,
-                        word_format("and %s more", text_count(rows).text).text);
+                        sentence_format("and %s more", text_count(rows).text).text);
 }

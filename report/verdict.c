@@ -33,7 +33,7 @@ static void add_finding(struct analysis *analysis, struct finding finding, struc
                         struct sentence advice)
 {
     finding.text = string_format("%s of the time %s.",
-                                 word_percent(share_of(analysis, finding.cost)).text, rest.text);
+                                 wording_percent(share_of(analysis, finding.cost)).text, rest.text);
     finding.advice = string_copy(advice.text);
     ARRAY_PUSH(analysis->findings, finding);
 }
@@ -57,12 +57,12 @@ static struct sentence word_culprit(const struct analysis *analysis, int32_t ran
 {
     double load = load_of(analysis, rank);
     if (load >= OVERLOADED)
-        return word_format("rank %d, which computes %.*f times the mean", rank, load < 1.15 ? 2 : 1,
-                           load);
+        return sentence_format("rank %d, which computes %.*f times the mean", rank,
+                               load < 1.15 ? 2 : 1, load);
     int32_t delayer = delayer_of(analysis, rank);
     if (delayer >= 0 && delayer != rank)
-        return word_format("rank %d, which itself waits for rank %d", rank, delayer);
-    return word_format("rank %d", rank);
+        return sentence_format("rank %d, which itself waits for rank %d", rank, delayer);
+    return sentence_format("rank %d", rank);
 }
 
 /* Where an overloaded rank spends its extra time, or else `otherwise`. */
@@ -71,9 +71,10 @@ static struct sentence word_remedy(const struct analysis *analysis, int32_t rank
 {
     const struct rank_row *row = &analysis->ranks[rank];
     if (load_of(analysis, rank) < OVERLOADED || !row->excess_section)
-        return word_format("%s", otherwise);
-    return word_format("Rank %d spends %s more than the mean %s: even out that work.", rank,
-                       word_time(row->excess).text, word_section(row->excess_section).text);
+        return sentence_format("%s", otherwise);
+    return sentence_format("Rank %d spends %s more than the mean %s: even out that work.", rank,
+                           wording_time(row->excess).text,
+                           wording_section(row->excess_section).text);
 }
 
 static void find_waiting(struct analysis *analysis, const struct wait_row *wait)
@@ -82,17 +83,18 @@ static void find_waiting(struct analysis *analysis, const struct wait_row *wait)
     double blame = ratio(wait->culprit_time, wait->time);
     struct sentence culprit = word_culprit(analysis, wait->culprit);
     struct sentence cause =
-        blame >= 0.6 ? word_format("%sfor %s", blame >= 0.95 ? "" : "mostly ", culprit.text)
-                     : word_format("for ranks that take turns being late, most of all (%s) %s",
-                                   word_percent(blame).text, culprit.text);
-    add_finding(analysis,
-                (struct finding){.kind = words->key,
-                                 .place = wait->place,
-                                 .culprit = wait->culprit,
-                                 .cost = wait->time,
-                                 .worst = wait->worst},
-                word_format("is waiting in %s, %s", word_place(wait->place).text, cause.text),
-                word_remedy(analysis, wait->culprit, words->advice));
+        blame >= 0.6 ? sentence_format("%sfor %s", blame >= 0.95 ? "" : "mostly ", culprit.text)
+                     : sentence_format("for ranks that take turns being late, most of all (%s) %s",
+                                       wording_percent(blame).text, culprit.text);
+    add_finding(
+        analysis,
+        (struct finding){.kind = words->key,
+                         .place = wait->place,
+                         .culprit = wait->culprit,
+                         .cost = wait->time,
+                         .worst = wait->worst},
+        sentence_format("is waiting in %s, %s", wording_place(wait->place).text, cause.text),
+        word_remedy(analysis, wait->culprit, words->advice));
 }
 
 static bool has_finding(const struct analysis *analysis, const char *kind,
@@ -107,11 +109,12 @@ static bool has_finding(const struct analysis *analysis, const char *kind,
 
 static struct sentence word_calls(const struct row *site)
 {
-    struct phrase calls = word_counted(site->calls, "call");
+    struct phrase calls = wording_counted(site->calls, "call");
     if (!site->volume.bytes || !site->calls)
-        return word_format("%s", calls.text);
-    return word_format("%s of %s%s", calls.text, text_bytes(site->volume.bytes / site->calls).text,
-                       site->calls == 1 ? "" : " on average");
+        return sentence_format("%s", calls.text);
+    return sentence_format("%s of %s%s", calls.text,
+                           text_bytes(site->volume.bytes / site->calls).text,
+                           site->calls == 1 ? "" : " on average");
 }
 
 static const char *transfer_advice(const struct row *site, int64_t cost)
@@ -147,10 +150,10 @@ static void find_own_cost(struct analysis *analysis, const struct row *site)
         doing = "goes to polling";
         advice = "Do more work between polls, or block in a Wait when there is none.";
     }
-    add_finding(
-        analysis, finding,
-        word_format("%s in %s (%s)", doing, word_place(site->place).text, word_calls(site).text),
-        word_format("%s", advice));
+    add_finding(analysis, finding,
+                sentence_format("%s in %s (%s)", doing, wording_place(site->place).text,
+                                word_calls(site).text),
+                sentence_format("%s", advice));
 }
 
 static void find_early_finish(struct analysis *analysis)
@@ -169,8 +172,8 @@ static void find_early_finish(struct analysis *analysis)
     }
     if (is_costly(analysis, finding.cost))
         add_finding(analysis, finding,
-                    word_format("is lost by ranks that reach MPI_Finalize before %s",
-                                word_culprit(analysis, finding.culprit).text),
+                    sentence_format("is lost by ranks that reach MPI_Finalize before %s",
+                                    word_culprit(analysis, finding.culprit).text),
                     word_remedy(analysis, finding.culprit, "Even out the work at the end."));
 }
 
@@ -188,10 +191,11 @@ static void find_early_end(struct analysis *analysis)
         instance_keep_longer(&finding.worst, (struct instance){rank, row->end, analysis->end});
     }
     if (is_costly(analysis, finding.cost))
-        add_finding(analysis, finding,
-                    word_format("is unaccounted for, as the trace of %s ends early, outside MPI",
-                                text_ranks(ranks.items, ranks.count).text),
-                    word_format("`rankline status` shows how each rank ended."));
+        add_finding(
+            analysis, finding,
+            sentence_format("is unaccounted for, as the trace of %s ends early, outside MPI",
+                            text_ranks(ranks.items, ranks.count).text),
+            sentence_format("`rankline status` shows how each rank ended."));
     ARRAY_FREE(ranks);
 }
 
@@ -209,13 +213,13 @@ static void find_slow_iterations(struct analysis *analysis)
                                  .culprit = iterations->anchor ? RANK_UNKNOWN : worst->span.rank,
                                  .cost = cost,
                                  .worst = worst->span},
-                word_format("goes to %s of %s: iteration %s takes %s, against a median of %s",
-                            word_counted(iterations->outliers.count, "slow iteration").text,
-                            text_count(iterations->count).text, text_count(worst->number).text,
-                            word_time(instance_length(worst->span)).text,
-                            word_time(iterations->median).text),
-                word_format("Look at it alone with --window %.6f:%.6f.", seconds(worst->span.start),
-                            seconds(worst->span.end)));
+                sentence_format("goes to %s of %s: iteration %s takes %s, against a median of %s",
+                                wording_counted(iterations->outliers.count, "slow iteration").text,
+                                text_count(iterations->count).text, text_count(worst->number).text,
+                                wording_time(instance_length(worst->span)).text,
+                                wording_time(iterations->median).text),
+                sentence_format("Look at it alone with --window %.6f:%.6f.",
+                                seconds(worst->span.start), seconds(worst->span.end)));
 }
 
 /* So that a run that loses much time is never called sound. */
@@ -232,9 +236,9 @@ static void find_scattered(struct analysis *analysis)
                                      .culprit = RANK_UNKNOWN,
                                      .cost = analysis->mpi_time,
                                      .worst = site->longest},
-                    word_format("goes to MPI and polling, spread over many calls: most to %s",
-                                word_place(site->place).text),
-                    word_format("No one call is worth tuning; give each rank more work."));
+                    sentence_format("goes to MPI and polling, spread over many calls: most to %s",
+                                    wording_place(site->place).text),
+                    sentence_format("No one call is worth tuning; give each rank more work."));
         return;
     }
 }
@@ -264,7 +268,7 @@ static char *word_headline(const struct analysis *analysis)
     const struct efficiency *efficiency = &analysis->efficiency;
     if (!efficiency->known)
         return string_copy("Nothing to judge: no time between Init and Finalize is in view.");
-    struct phrase computing = word_percent(efficiency->parallel);
+    struct phrase computing = wording_percent(efficiency->parallel);
     if (analysis->findings.count && 1 - efficiency->parallel < MAJOR)
         return string_format("The ranks compute for %s of the time.", computing.text);
     if (analysis->findings.count)

@@ -22,7 +22,7 @@ const struct wait_kind_words wait_kind_words[WAIT_KINDS] = {
                             "Even out the work before the call, or make it less often."},
 };
 
-struct sentence word_format(const char *format, ...)
+struct sentence sentence_format(const char *format, ...)
 {
     struct sentence sentence;
     va_list arguments;
@@ -32,24 +32,24 @@ struct sentence word_format(const char *format, ...)
     return sentence;
 }
 
-struct sentence word_place(const struct place *place)
+struct sentence wording_place(const struct place *place)
 {
     if (!place)
-        return word_format("an unknown call");
+        return sentence_format("an unknown call");
     const char *name = functions[place->function].name;
     const struct location *location = place->location;
     if (!location)
-        return word_format("%s", name);
+        return sentence_format("%s", name);
     if (!location->caller)
-        return word_format("%s at %s", name, location->label);
-    return word_format("%s at %s from %s", name, location->label, location->caller->label);
+        return sentence_format("%s at %s", name, location->label);
+    return sentence_format("%s at %s from %s", name, location->label, location->caller->label);
 }
 
-struct sentence word_section(const struct section *section)
+struct sentence wording_section(const struct section *section)
 {
-    return word_format("between %s and %s",
-                       section->from ? word_place(section->from).text : "the start",
-                       section->to ? word_place(section->to).text : "the end");
+    return sentence_format("between %s and %s",
+                           section->from ? wording_place(section->from).text : "the start",
+                           section->to ? wording_place(section->to).text : "the end");
 }
 
 static const char *word_bound(const struct place *place, const char *otherwise)
@@ -59,18 +59,18 @@ static const char *word_bound(const struct place *place, const char *otherwise)
     return place->location ? place->location->label : functions[place->function].name;
 }
 
-struct sentence word_section_briefly(const struct section *section)
+struct sentence wording_section_briefly(const struct section *section)
 {
-    return word_format("%s to %s", word_bound(section->from, "the start"),
-                       word_bound(section->to, "the end"));
+    return sentence_format("%s to %s", word_bound(section->from, "the start"),
+                           word_bound(section->to, "the end"));
 }
 
-struct phrase word_time(int64_t nanoseconds)
+struct phrase wording_time(int64_t nanoseconds)
 {
     return text_duration(seconds(nanoseconds));
 }
 
-struct phrase word_percent(double share)
+struct phrase wording_percent(double share)
 {
     struct phrase phrase;
     bool whole = share >= 0.0995 || share <= 0;
@@ -78,7 +78,7 @@ struct phrase word_percent(double share)
     return phrase;
 }
 
-struct phrase word_counted(uint64_t count, const char *noun)
+struct phrase wording_counted(uint64_t count, const char *noun)
 {
     struct phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, "%.32s %s%s", text_count(count).text, noun,
@@ -86,7 +86,7 @@ struct phrase word_counted(uint64_t count, const char *noun)
     return phrase;
 }
 
-struct phrase word_capital(struct phrase phrase)
+struct phrase wording_capital(struct phrase phrase)
 {
     phrase.text[0] = (char)toupper((unsigned char)phrase.text[0]);
     return phrase;

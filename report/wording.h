@@ -18,13 +18,14 @@ struct wait_kind_words {
 
 extern const struct wait_kind_words wait_kind_words[WAIT_KINDS];
 
-struct sentence word_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-struct sentence word_place(const struct place *place);               /* "MPI_Wait at halo.c:42" */
-struct sentence word_section(const struct section *section);         /* "between X and Y" */
-struct sentence word_section_briefly(const struct section *section); /* "halo.c:42 to halo.c:57" */
-struct phrase word_time(int64_t nanoseconds);
-struct phrase word_percent(double share);                     /* "31%", "4.2%" */
-struct phrase word_counted(uint64_t count, const char *noun); /* "1 rank", "1,024 ranks" */
-struct phrase word_capital(struct phrase phrase);
+struct sentence sentence_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+struct sentence wording_place(const struct place *place);       /* "MPI_Wait at halo.c:42" */
+struct sentence wording_section(const struct section *section); /* "between X and Y" */
+struct sentence
+wording_section_briefly(const struct section *section); /* "halo.c:42 to halo.c:57" */
+struct phrase wording_time(int64_t nanoseconds);
+struct phrase wording_percent(double share);                     /* "31%", "4.2%" */
+struct phrase wording_counted(uint64_t count, const char *noun); /* "1 rank", "1,024 ranks" */
+struct phrase wording_capital(struct phrase phrase);
 
 #endif
