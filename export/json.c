@@ -9,10 +9,9 @@
 #define BROWSER_LIMIT (UINT64_C(500) << 20)
 
 struct track {
-    uint32_t open_calls;
-    int64_t latest;    /* its last enter or leave */
-    int64_t call_end;  /* of the call entered last, or -1 */
-    ARRAY(bool) begun; /* by depth: whether the state is a begin event that wants its end */
+    int64_t latest;     /* its last enter or leave */
+    int64_t latest_end; /* of the state entered last, or -1 */
+    ARRAY(bool) begun;  /* by depth: whether the state is a begin event that wants its end */
 };
 
 struct writer {
@@ -166,9 +165,8 @@ static void on_enter(void *context, const struct state *state)
 {
     struct writer *writer = context;
     struct track *track = &writer->tracks[state->thread->index];
-    track->open_calls += state->kind == STATE_CALL;
     track->latest = state->start;
-    track->call_end = state->end;
+    track->latest_end = state->end;
     bool whole = state->end >= 0;
     ARRAY_PUSH(track->begun, !whole);
     begin_event(writer, whole ? "X" : "B", state->thread, state->start);
@@ -184,7 +182,6 @@ static void on_leave(void *context, const struct state *state)
 {
     struct writer *writer = context;
     struct track *track = &writer->tracks[state->thread->index];
-    track->open_calls -= state->kind == STATE_CALL;
     track->latest = state->end;
     if (!track->begun.items[--track->begun.count])
         return;
@@ -194,45 +191,47 @@ static void on_leave(void *context, const struct state *state)
     end_event(writer);
 }
 
-/* Viewers drop a flow that lies in no slice, so a hidden call gets one without length. */
-static void put_flow(struct writer *writer, const char *phase, const struct thread *thread,
-                     int64_t time, const struct message *message)
+/* Each end of a flow gets a slice without length. Viewers drop a flow that lies in no slice, as it
+ * would in a hidden call, and DevTools wants one that starts at that very time. */
+static void put_message_end(struct writer *writer, const struct message *message, bool sending,
+                            int64_t time)
 {
-    if (!writer->tracks[thread->index].open_calls) {
-        begin_event(writer, "X", thread, time);
-        put_name(writer, "message", "message");
-        json_put(&writer->stream, ",\"dur\":0}");
-    }
-    begin_event(writer, phase, thread, time);
+    const struct thread *thread = sending ? message->sender : message->receiver;
+    begin_event(writer, "X", thread, time);
+    put_name(writer, "message", sending ? "send" : "receive");
+    json_put(&writer->stream, ",\"dur\":0");
+    put_number(writer, sending ? "to" : "from", sending ? message->to : message->from);
+    put_number(writer, "tag", message->tag);
+    put_number(writer, "bytes", (int64_t)message->bytes);
+    put_text(writer, "category", message->category);
+    end_event(writer);
+
+    begin_event(writer, sending ? "s" : "f", thread, time);
     put_name(writer, "message", "message");
-    json_put_integer(&writer->stream, ",\"id\":", (int64_t)message->id);
+    json_put_integer(&writer->stream,
+                     sending ? ",\"id\":" : ",\"bp\":\"e\",\"id\":", (int64_t)message->id);
+    end_event(writer);
 }
 
-/* On the border of two slices a viewer may take either, so a flow's ends move 1 ns into theirs. */
+/* On the border of two slices a viewer may take either, so a flow's ends move 1 ns into their
+ * calls. */
 static void on_send(void *context, const struct message *message)
 {
     struct writer *writer = context;
     const struct track *track = &writer->tracks[message->sender->index];
-    bool has_room =
-        track->open_calls && (track->call_end < 0 || track->call_end > track->latest + 1);
-    put_flow(writer, "s", message->sender, message->send_time + has_room, message);
-    put_number(writer, "bytes", (int64_t)message->bytes);
-    put_number(writer, "tag", message->tag);
-    put_text(writer, "category", message->category);
-    end_event(writer);
+    bool has_room = track->latest_end < 0 || track->latest_end > message->send_time + 1;
+    put_message_end(writer, message, true, message->send_time + has_room);
 }
 
 static void on_receive(void *context, const struct message *message)
 {
     struct writer *writer = context;
-    const struct track *track = &writer->tracks[message->receiver->index];
     int64_t time = message->receive_time;
     if (time <= message->send_time + 1)
         time = message->send_time + 1;
-    else if (track->open_calls && time > track->latest + 1)
+    else if (time > writer->tracks[message->receiver->index].latest + 1)
         time--;
-    put_flow(writer, "f", message->receiver, time, message);
-    json_put(&writer->stream, ",\"bp\":\"e\"}");
+    put_message_end(writer, message, false, time);
 }
 
 static void on_migrate(void *context, const struct migration *migration)

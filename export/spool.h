@@ -17,11 +17,11 @@ struct spool *spool_open(const char *folder, uint32_t stream_count, size_t recor
 /* Fails if any read or write did; the text then names `output`. */
 bool spool_close(struct spool *spool, const char *output, struct failure *failure);
 
-/* Returns the record's address, which is never 0. */
-uint64_t spool_append(struct spool *spool, uint32_t stream, const void *record);
-void spool_replace(struct spool *spool, uint32_t stream, uint64_t address, const void *record);
+/* `index` is that of the stream. Returns the record's address, which is never 0. */
+uint64_t spool_append(struct spool *spool, uint32_t index, const void *record);
+void spool_replace(struct spool *spool, uint32_t index, uint64_t address, const void *record);
 /* False at the end of the stream. */
-bool spool_read(struct spool *spool, uint32_t stream, void *record);
+bool spool_read(struct spool *spool, uint32_t index, void *record);
 
 /* A size for each of `count` buffers that together stay within a fixed budget. */
 size_t spool_buffer_size(size_t count);

@@ -27,8 +27,8 @@ struct thread_clock {
 /* A message whose send holds a place in the plan. */
 struct flight {
     uint64_t address, bytes;
-    int32_t from, to, tag;
-    bool arrived, synchronous;
+    int32_t from, to;
+    bool arrived;
 };
 
 struct capture {
@@ -192,41 +192,41 @@ static void on_send(void *context, const struct message *message)
         .bytes = message->bytes,
         .from = from,
         .to = to,
-        .synchronous = functions[message->send_function].traits & TRAIT_SYNCHRONOUS,
     };
     if (!message->communicator && message->bytes < TI_RENDEZVOUS_BYTES)
         plan_wait(capture, from, message_request(message->id), message->send_time);
 }
 
+static int32_t own_tag(uint64_t message)
+{
+    return ti_spare_tag(hash_mix(2, message));
+}
+
 /* The replayer matches by ranks and tag alone, in the order of posting, and cannot tell a rank's
  * send to itself from the receive. Where that would pair other messages than MPI did, the tag has
  * to keep them apart. */
-static int32_t tag_of(const struct message *message)
+static int32_t tag_of(const struct activity *receive, const struct flight *flight)
 {
-    const struct function *post = &functions[message->post_function];
-    if (!message->communicator || message->from == message->to || message->tag < 0 ||
-        post->traits & TRAIT_PARTITIONED || post->role == ROLE_MATCHING_PROBE ||
-        post->role == ROLE_MATCHED_RECEIVE)
-        return ti_spare_tag(hash_mix(2, message->id));
-    if (message->communicator->serial == 0)
-        return message->tag;
-    return ti_spare_tag(
-        hash_mix(hash_mix(3, message->communicator->identity), (uint64_t)message->tag));
+    const struct function *function = &functions[receive->function];
+    if (flight->from == flight->to || function->traits & TRAIT_PARTITIONED ||
+        function->role == ROLE_MATCHED_RECEIVE || !receive->on || receive->tag < 0)
+        return own_tag(receive->message);
+    if (receive->on->communicator->serial == 0)
+        return receive->tag;
+    return ti_spare_tag(hash_mix(hash_mix(3, receive->on->identity), (uint64_t)receive->tag));
 }
 
 /* Fills in the places that a message's send and receive hold, now that both are known. */
-static void plan_message(struct capture *capture, uint64_t message, uint64_t post_address,
-                         uint64_t request)
+static void plan_message(struct capture *capture, uint64_t message, int32_t tag,
+                         uint64_t post_address, uint64_t request)
 {
     struct flight *flight = map_take(&capture->flights, message, 0);
-    union ti_record send = {{ACTION_SEND, .peer = flight->to, .tag = flight->tag,
-                             .bytes = flight->bytes, .request = message_request(message)}};
-    union ti_record receive = {{ACTION_RECEIVE, .peer = flight->from, .tag = flight->tag,
+    union ti_record send = {{ACTION_SEND, .peer = flight->to, .tag = tag, .bytes = flight->bytes,
+                             .request = message_request(message)}};
+    union ti_record receive = {{ACTION_RECEIVE, .peer = flight->from, .tag = tag,
                                 .bytes = flight->bytes, .request = request}};
     spool_replace(capture->plan->spool, (uint32_t)flight->from, flight->address, &send);
     spool_replace(capture->plan->spool, (uint32_t)flight->to, post_address, &receive);
-    if (flight->synchronous && flight->bytes < TI_RENDEZVOUS_BYTES)
-        lose(capture, LOSS_SYNCHRONOUS);
     free(flight);
 }
 
@@ -235,7 +235,8 @@ static void plan_message(struct capture *capture, uint64_t message, uint64_t pos
 static void plan_link(struct capture *capture, const struct message *message, int32_t from,
                       int32_t to)
 {
-    plan_message(capture, message->id, plan_action(capture, to, (struct action){ACTION_NONE}), 0);
+    uint64_t address = plan_action(capture, to, (struct action){ACTION_NONE});
+    plan_message(capture, message->id, own_tag(message->id), address, 0);
     plan_wait(capture, to, 0, message->receive_time);
     if (message->bytes >= TI_RENDEZVOUS_BYTES)
         plan_wait(capture, from, message_request(message->id), message->receive_time);
@@ -265,7 +266,6 @@ static void on_receive(void *context, const struct message *message)
     }
     measure(capture, message);
     flight->arrived = true;
-    flight->tag = tag_of(message);
     if (!message->communicator)
         plan_link(capture, message, flight->from, flight->to);
 }
@@ -277,12 +277,15 @@ static void complete(struct capture *capture, const struct activity *activity, i
     uint64_t *address = map_take(&capture->posts, (uint64_t)rank, activity->id);
     const struct flight *flight = map_get(&capture->flights, activity->message, 0);
     if (address && flight && flight->arrived)
-        plan_message(capture, activity->message, *address, request);
+        plan_message(capture, activity->message, tag_of(activity, flight), *address, request);
     free(address);
     if (!in_window(capture, time))
         return;
     if (activity->cancelled || activity->failed)
         lose(capture, LOSS_CANCELLED);
+    if (functions[activity->function].traits & TRAIT_SYNCHRONOUS && activity->message &&
+        activity->sent < TI_RENDEZVOUS_BYTES)
+        lose(capture, LOSS_SYNCHRONOUS);
     if (activity->freed)
         plan_action(capture, rank, (struct action){ACTION_FORGET, .request = request});
     else if (activity->message || activity->request)

@@ -1,0 +1,184 @@
+/* The parts of the time-independent export that a run cannot pin down: sizes of job that no test
+ * can start, and networks with known figures. */
+#include "export/ti_network.h"
+#include "export/ti_part.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum {
+    MOST_RANKS = 70,
+    BLOCK = 10,
+};
+
+struct job {
+    uint32_t count;
+    struct roster_member members[MOST_RANKS];
+    struct roster_group group;
+    ti_transfers transfers[MOST_RANKS];
+    bool knows[MOST_RANKS][MOST_RANKS]; /* whether the second's arrival has reached the first */
+};
+
+static struct job *lower(enum operation operation, uint32_t count, int32_t root, bool blocking)
+{
+    struct job *job = NEW(struct job);
+    job->count = count;
+    job->group =
+        (struct roster_group){.count = count, .real_count = count, .members = job->members};
+    for (uint32_t i = 0; i < count; i++) {
+        job->members[i] = (struct roster_member){(int32_t)i, i};
+        map_put(&job->group.by_rank, i, 0, &job->members[i]);
+        job->knows[i][i] = true;
+    }
+    struct activity activity = {.sent = BLOCK,
+                                .received = operation == OP_ALLGATHER ? BLOCK * count : BLOCK};
+    for (uint32_t i = 0; i < count; i++)
+        ti_part_lower(&(struct ti_part){.activity = &activity,
+                                        .operation = operation,
+                                        .blocking = blocking,
+                                        .groups = {&job->group},
+                                        .peers = &job->group,
+                                        .count = count,
+                                        .index = i,
+                                        .rank = (int32_t)i,
+                                        .root = root},
+                      &job->transfers[i]);
+    return job;
+}
+
+static void release(struct job *job)
+{
+    for (uint32_t i = 0; i < job->count; i++)
+        ARRAY_FREE(job->transfers[i]);
+    map_free(&job->group.by_rank, NULL);
+    free(job);
+}
+
+static int count_partners(const struct job *job, int32_t rank, const struct ti_transfer *transfer)
+{
+    int found = 0;
+    ARRAY_EACH (other, job->transfers[transfer->peer])
+        found += other->peer == rank && other->kind != transfer->kind &&
+                 other->stage == transfer->stage && other->bytes == transfer->bytes;
+    return found;
+}
+
+/* Checks that every transfer has its partner, and passes knowledge on a stage at a time. */
+static void spread(struct job *job)
+{
+    for (uint32_t stage = 0; stage < 8; stage++) {
+        bool before[MOST_RANKS][MOST_RANKS];
+        memcpy(before, job->knows, sizeof before);
+        for (uint32_t rank = 0; rank < job->count; rank++)
+            ARRAY_EACH (transfer, job->transfers[rank]) {
+                if (transfer->stage != stage)
+                    continue;
+                assert_int_equal(count_partners(job, (int32_t)rank, transfer), 1);
+                for (uint32_t k = 0; transfer->kind == ACTION_RECEIVE && k < job->count; k++)
+                    job->knows[rank][k] |= before[transfer->peer][k];
+            }
+    }
+}
+
+static void check_dependencies(enum operation operation, uint32_t count, bool blocking)
+{
+    uint32_t root = count * 2 / 3;
+    struct job *job = lower(operation, count, (int32_t)root, blocking);
+    spread(job);
+    for (uint32_t rank = 0; rank < count; rank++)
+        for (uint32_t other = 0; other < count; other++)
+            if (operation == OP_SCAN)
+                assert_int_equal(job->knows[rank][other], other <= rank);
+            else if ((operation != OP_BCAST || other == root) &&
+                     (operation != OP_REDUCE || rank == root))
+                assert_true(job->knows[rank][other]);
+    release(job);
+}
+
+static void lowered_collectives_keep_their_dependencies(void **state)
+{
+    (void)state;
+    static const enum operation operations[] = {OP_BARRIER,   OP_BCAST,     OP_REDUCE,
+                                                OP_ALLREDUCE, OP_ALLGATHER, OP_SCAN};
+    for (size_t i = 0; i < LENGTH(operations); i++)
+        for (uint32_t count = 2; count <= MOST_RANKS; count++) {
+            check_dependencies(operations[i], count, true);
+            if (count <= 16)
+                check_dependencies(operations[i], count, false);
+        }
+}
+
+static void an_allgather_brings_each_rank_all_other_blocks_in_few_messages(void **state)
+{
+    (void)state;
+    for (int blocking = 0; blocking < 2; blocking++) {
+        struct job *job = lower(OP_ALLGATHER, MOST_RANKS, 0, blocking);
+        spread(job);
+        uint64_t bytes = 0;
+        ARRAY_EACH (transfer, job->transfers[5])
+            bytes += transfer->kind == ACTION_RECEIVE ? transfer->bytes : 0;
+        assert_int_equal(bytes, BLOCK * (MOST_RANKS - 1));
+        assert_int_equal(job->transfers[5].count, 2 * 7);
+        release(job);
+    }
+}
+
+static struct trace_rank ranks[] = {{.host_index = 0}, {.host_index = 0}, {.host_index = 1}};
+static const struct trace trace = {.rank_count = 3, .ranks = ranks};
+
+/* Every tenth message is held up for a time slice. */
+static void measure(struct ti_network *network, int32_t to, uint64_t bytes, struct ti_link link)
+{
+    double seconds = link.latency + (double)bytes / link.bandwidth;
+    for (int i = 0; i < 100; i++)
+        ti_network_measure(network, &(struct message){.to = to, .bytes = bytes},
+                           (int64_t)(seconds * 1e9) + (i % 10 ? 0 : 4000000));
+}
+
+static void assert_near(double value, double expected)
+{
+    assert_true(fabs(value / expected - 1) < 0.1);
+}
+
+static void the_estimate_finds_each_network_despite_outliers(void **state)
+{
+    (void)state;
+    const struct ti_link links[] = {{3e-7, 8e9, 0}, {2e-5, 1e9, 0}};
+    struct ti_network *network = ti_network_new(&trace);
+    for (enum ti_reach reach = REACH_WITHIN_HOST; reach <= REACH_BETWEEN_HOSTS; reach++)
+        for (uint64_t bytes = 8; bytes < 10000000; bytes *= 5)
+            measure(network, 1 + (int32_t)reach, bytes, links[reach]);
+    for (enum ti_reach reach = REACH_WITHIN_HOST; reach <= REACH_BETWEEN_HOSTS; reach++) {
+        assert_near(ti_network_estimate(network, reach).latency, links[reach].latency);
+        assert_near(ti_network_estimate(network, reach).bandwidth, links[reach].bandwidth);
+    }
+    ti_network_free(network);
+}
+
+static void with_one_size_the_estimate_still_gives_that_size_its_time(void **state)
+{
+    (void)state;
+    for (uint64_t bytes = 0; bytes < 10000000; bytes = 30 * bytes + 1) {
+        struct ti_network *network = ti_network_new(&trace);
+        measure(network, 1, bytes, (struct ti_link){5e-6, 2e9, 0});
+        struct ti_link link = ti_network_estimate(network, REACH_BETWEEN_HOSTS);
+        assert_true(link.latency > 0 && link.bandwidth > 0);
+        assert_near(link.latency + (double)bytes / link.bandwidth, 5e-6 + (double)bytes / 2e9);
+        ti_network_free(network);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lowered_collectives_keep_their_dependencies),
+        cmocka_unit_test(an_allgather_brings_each_rank_all_other_blocks_in_few_messages),
+        cmocka_unit_test(the_estimate_finds_each_network_despite_outliers),
+        cmocka_unit_test(with_one_size_the_estimate_still_gives_that_size_its_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
