@@ -1,0 +1,102 @@
+/* rankline convert: writes a trace in another format. */
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/formats.h"
+#include "compare/logical.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+struct conversion {
+    const struct format *format;
+    const char *output; /* NULL is beside the trace */
+    bool logical, unordered;
+};
+
+static bool conversion_read(struct conversion *conversion, const struct invocation *invocation,
+                            struct failure *failure)
+{
+    const char *to = invocation_flag(invocation, "to");
+    const char *output = invocation_flag(invocation, "output");
+    bool unordered = invocation_flag(invocation, "unordered");
+    bool guessed = !to && output && strcmp(output, "-") != 0;
+    conversion->format =
+        guessed ? format_of_path(output, failure) : format_named(to ? to : "paje", failure);
+    conversion->output = output;
+    conversion->logical = unordered || invocation_flag(invocation, "logical-time");
+    conversion->unordered = unordered;
+    if (!conversion->format)
+        return false;
+    if (unordered && conversion->format->bit == FORMAT_TI)
+        return fail(failure, "--unordered changes the order of the calls, so ti could not replay");
+    return true;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    return !stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Sets `path`, which the caller frees, as soon as it is known. */
+static bool conversion_prepare(const struct conversion *conversion,
+                               const struct invocation *invocation, struct input *input,
+                               char **path, struct failure *failure)
+{
+    if (!input_open(input, invocation, 0, failure))
+        return false;
+    *path = conversion->output ? string_copy(conversion->output)
+                               : format_path_beside(conversion->format, input->trace->path);
+    if (is_same_file(*path, input->trace->path))
+        return fail(failure, "%s is the trace being read; name another output with -o", *path);
+    if (conversion->logical)
+        input->trace = trace_logical(input->trace, conversion->unordered, failure);
+    return input->trace;
+}
+
+static int convert(const struct invocation *invocation)
+{
+    struct failure failure;
+    struct conversion conversion = {0};
+    struct input input = {0};
+    char *path = NULL;
+    bool fine = conversion_read(&conversion, invocation, &failure) &&
+                conversion_prepare(&conversion, invocation, &input, &path, &failure);
+    fine = fine && conversion.format->write(input.trace, &input.view, path, &failure);
+    input_close(&input);
+    if (fine && !conversion.output)
+        command_say("wrote %s", path);
+    free(path);
+    return fine ? EXIT_FINE : command_refuse("%s", failure.text);
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .operands = "[TRACE]",
+    .summary = "write a trace as Paje, TI, OTF2, Trace Event JSON or a page",
+    .description =
+        "Writes a recording or a Paje file in another format. The output appears whole or not at "
+        "all. ti and otf2 are folders; a file whose name ends in .gz is compressed.\n\n"
+        "The settings start as those of the traced job. RANKLINE_ variables and then flags change "
+        "them, so what a job hid can be shown afterwards.\n\n"
+        "  rankline convert run1 -o run1.json.gz\n"
+        "  rankline convert --ranks 0-3 --window 2s:2.1s -o part.paje\n"
+        "  mpirun -np 8 rankline convert --mpi",
+    .flags =
+        (const struct flag[]){
+            {"to", 0, "FORMAT",
+             "paje, ti, otf2, json or html; by default what the output's name ends in"},
+            {"output", 'o', "PATH", "where to write, or - for stdout; by default beside the trace"},
+            {"logical-time", 0, NULL,
+             "put causal order in place of time, so that every run of a deterministic program "
+             "gives the same bytes"},
+            {"unordered", 0, NULL,
+             "logical time that also does not depend on the order in which messages were received"},
+            {0},
+        },
+    .shared_flags = TAKES_VIEW | TAKES_VIEW_SETTINGS,
+    .max_operands = 1,
+    .run = convert,
+};

@@ -1,0 +1,125 @@
+#include "cli/finish.h"
+
+#include "base/memory.h"
+#include "cli/closing.h"
+#include "cli/command.h"
+#include "cli/formats.h"
+#include "report/summary.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Tells `rankline run` that a job which was killed during this step has nothing left to write. */
+#define DONE_FILE "closed"
+
+/* Typical bytes of Paje: a push with its pop, and the two ends of a link. */
+enum {
+    PAJE_STATE_BYTES = 50,
+    PAJE_MESSAGE_BYTES = 100,
+};
+
+static void skip_paje_if_large(struct closing *closing, uint64_t states, uint64_t messages)
+{
+    uint64_t size = states * PAJE_STATE_BYTES + messages * PAJE_MESSAGE_BYTES;
+    struct settings *settings = &closing->settings;
+    if (settings->formats & FORMAT_PAJE && settings->paje_limit && size > settings->paje_limit) {
+        settings->formats &= ~(unsigned)FORMAT_PAJE;
+        closing->paje_skipped = true;
+    }
+}
+
+static bool write_format(struct closing *closing, struct trace *trace, const struct format *format)
+{
+    struct failure failure;
+    char *path = format_path_beside(format, closing->recording->path);
+    bool written = format->write(trace, &VIEW_ALL, path, &failure);
+    if (written)
+        closing->written |= format->bit;
+    else
+        command_say("%s", failure.text);
+    free(path);
+    return written;
+}
+
+static bool write_outputs(struct closing *closing, struct trace *trace)
+{
+    skip_paje_if_large(closing, trace->state_count, trace->message_count);
+    /* The closing line stands for the notes on the trace, but not for those on an output. */
+    size_t first_note = trace->note_count;
+    bool fine = true;
+    for (const struct format *format = formats; format->name; format++) {
+        if (closing->settings.formats & format->bit)
+            fine &= write_format(closing, trace, format);
+    }
+    for (size_t i = first_note; i < trace->note_count && !closing->settings.quiet; i++)
+        command_say("%s", trace->notes[i]);
+    struct failure failure;
+    if (closing->settings.summary && !summary_print(trace, stderr, &failure)) {
+        command_say("%s", failure.text);
+        return false;
+    }
+    return fine;
+}
+
+/* The job waits for this, so the recording is read through only if there is something to write. */
+static bool finish_opened(struct recording *recording)
+{
+    struct closing closing = {.recording = recording};
+    settings_reset(&closing.settings);
+    settings_apply(&closing.settings, recording->settings, NULL);
+    skip_paje_if_large(&closing, recording->call_count, 0);
+    bool fine = true;
+    if (closing.settings.formats || closing.settings.summary) {
+        struct failure failure;
+        struct trace *trace = trace_open_recording(recording->path, &failure);
+        fine = trace && write_outputs(&closing, trace);
+        if (trace)
+            trace_close(trace);
+        else
+            command_say("%s", failure.text);
+    }
+    if (!closing.settings.quiet)
+        closing_print(&closing);
+    return fine;
+}
+
+bool finish_recording(const char *folder)
+{
+    struct failure failure;
+    struct recording *recording = recording_open(folder, &failure);
+    bool fine = recording && finish_opened(recording);
+    if (recording)
+        recording_close(recording);
+    else
+        command_say("%s", failure.text);
+    char *done = string_format("%s/" DONE_FILE, folder);
+    int descriptor = recording ? open(done, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (descriptor >= 0)
+        close(descriptor);
+    free(done);
+    return fine;
+}
+
+bool finish_is_done(const char *folder)
+{
+    char *done = string_format("%s/" DONE_FILE, folder);
+    bool exists = !access(done, F_OK);
+    free(done);
+    return exists;
+}
+
+static int finish(const struct invocation *invocation)
+{
+    return finish_recording(invocation->operands[0]) ? EXIT_FINE : EXIT_BAD_INPUT;
+}
+
+const struct command finish_command = {
+    .name = "finish",
+    .operands = "RECORDING",
+    .description = "Writes the outputs that the job's FORMAT setting names beside its recording, "
+                   "and prints the summary and the closing line. The tracer runs this at the end "
+                   "of a job.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = finish,
+};

@@ -1,0 +1,97 @@
+#include "cli/untraced.h"
+
+#include "base/layout.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/executable.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Each function here sets `cause` and returns false if it finds one. */
+
+/* The tracer makes the folders that are missing, so what counts is the nearest one that exists. */
+static bool check_output(const char *output, struct failure *cause)
+{
+    char *copy = string_copy(output);
+    char *folder = dirname(copy);
+    struct stat status;
+    while (stat(folder, &status) && strcmp(folder, "/") != 0)
+        folder = dirname(folder);
+    errno = ENOTDIR;
+    bool fine = (!stat(folder, &status) && S_ISDIR(status.st_mode) && !access(folder, W_OK)) ||
+                fail(cause, "%s cannot be written (%s); choose another place with -o", folder,
+                     strerror(errno));
+    free(copy);
+    return fine;
+}
+
+static bool check_loading(const char *name, const struct executable *executable,
+                          struct failure *cause)
+{
+    if (executable->is_static)
+        return fail(cause,
+                    "%s is statically linked, so no library can be preloaded into it; link it "
+                    "without -static",
+                    name);
+    if (executable->holds_mpi)
+        return fail(cause,
+                    "%s has MPI linked into it, so its calls cannot be intercepted; link it with "
+                    "the shared MPI library",
+                    name);
+    if (executable->is_privileged && *executable->mpi_library)
+        return fail(cause, "%s is set-user-ID or set-group-ID, so the loader ignores LD_PRELOAD",
+                    name);
+    return true;
+}
+
+static bool is_built_for(const char *mpi_library)
+{
+    bool mpich = text_starts_with(mpi_library, "libmpich") || text_ends_with(mpi_library, ".so.12");
+    struct failure unused;
+    char *folder = layout_library_folder(&unused);
+    char *module = string_format("%s/rankline.d/libtrace-%s.so", folder ? folder : "",
+                                 mpich ? "mpich" : "openmpi");
+    bool built = !access(module, F_OK);
+    free(module);
+    free(folder);
+    return built;
+}
+
+static bool check_mpi(const char *name, const struct executable *executable, struct failure *cause)
+{
+    return !*executable->mpi_library || is_built_for(executable->mpi_library) ||
+           fail(cause,
+                "%s uses %s, an MPI that Rankline was not built for; build it again with `make "
+                "MPICC=` and the mpicc of that MPI",
+                name, executable->mpi_library);
+}
+
+/* Any word may be the program, up to the first that uses MPI. */
+static bool check_line(char *const *line, struct failure *cause)
+{
+    for (struct executable executable = {0}; *line && !*executable.mpi_library; line++) {
+        if (executable_inspect(&executable, *line) &&
+            (!check_loading(*line, &executable, cause) || !check_mpi(*line, &executable, cause)))
+            return false;
+    }
+    return true;
+}
+
+void untraced_explain(char *const *line, const char *output, int status)
+{
+    struct failure cause;
+    if (!check_line(line, &cause) || !check_output(output, &cause))
+        command_say("the job left no trace: %s", cause.text);
+    else if (status)
+        command_say("the job left no trace: it ended with status %d, probably before any rank got "
+                    "through MPI_Init",
+                    status);
+    else
+        command_say("the job left no trace: no process called MPI_Init, unless the ranks lost "
+                    "LD_PRELOAD on the way or ran on hosts that do not share this folder");
+}
