@@ -9,10 +9,12 @@
 
 #define FOLDER_SUFFIX ".rankline"
 #define FOLDER_JOB_FILE "job"           /* the same bytes on every host of a job */
-#define FOLDER_FINISHED_FILE "finished" /* made by whoever takes on writing the outputs */
+#define FOLDER_FINISHED_FILE "finished" /* made once the outputs are written */
 #define FOLDER_EVENTS_SUFFIX ".events"  /* a rank's full blocks */
 /* A rank's open blocks, until it ends cleanly; a symbolic link if LOCAL_DIR is set. */
 #define FOLDER_OPEN_SUFFIX ".open"
+#define FOLDER_SAMPLES_SUFFIX ".samples" /* a host's pooled samples, while the job runs */
+#define FOLDER_RETIRED_SUFFIX ".retired" /* made by the rank that moves the folder to *.old */
 
 /* A job whose OUTPUT is taken uses OUTPUT-2, then OUTPUT-3, up to this. */
 enum {
@@ -32,6 +34,7 @@ enum job_lock {
     JOB_LOCK_IN_USE,    /* shared, until the outputs are written; also on each .events file */
     JOB_LOCK_RECORDING, /* shared, until the rank's files are ended */
     JOB_LOCK_FINISHING, /* held by the rank that writes the outputs */
+    JOB_LOCK_FINISHED,  /* kept by that rank, since a full disk has no room for the marker */
     JOB_LOCK_WARNINGS,  /* from here on, one for each warning: its holder has printed it */
     JOB_LOCK_WORLDS = 1 << 10, /* from here on, like RECORDING for each MPI_COMM_WORLD */
 };

@@ -40,6 +40,7 @@ enum block_type {
     BLOCK_EVENTS = 2,  /* a zstd frame of words, then one of ticks */
     BLOCK_BRIDGE = 3,  /* struct stored_bridge */
     BLOCK_END = 4,     /* enum stored_ending, as 4 bytes */
+    BLOCK_CLOCKS = 5,  /* nothing but the header's clock sample */
 };
 
 struct block_header {

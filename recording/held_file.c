@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 uint64_t file_size_limit(void)
@@ -100,6 +101,9 @@ int held_file_map_more(struct held_file *file, size_t size, void **mapping)
     do
         error = posix_fallocate(file->descriptor, (off_t)file->size, (off_t)size);
     while (error == EINTR);
+    /* Where libc reserves by writing, only the server can say whether there was room. */
+    if (!error && held_file_is_remote(file) && fdatasync(file->descriptor) != 0)
+        error = errno;
     if (error)
         return held_file_undo(file, error);
 
@@ -112,9 +116,24 @@ int held_file_map_more(struct held_file *file, size_t size, void **mapping)
     return 0;
 }
 
-void held_file_close(struct held_file *file)
+int held_file_close(struct held_file *file)
 {
-    if (held_file_is_ours(file))
-        close(file->descriptor);
+    int error = held_file_is_ours(file) && close(file->descriptor) != 0 ? errno : 0;
     file->descriptor = -1;
+    return error == EINTR ? 0 : error;
+}
+
+bool held_file_is_remote(const struct held_file *file)
+{
+    /* NFS, Lustre, GPFS, BeeGFS, Ceph, CIFS, SMB2, PanFS, FUSE */
+    static const uint32_t remote_types[] = {0x6969,     0x0bd00bd0, 0x47504653,
+                                            0x19830326, 0x00c36400, 0xff534d42,
+                                            0xfe534d42, 0xaad7aaea, 0x65735546};
+    struct statfs status;
+    if (fstatfs(file->descriptor, &status) != 0)
+        return false;
+    for (size_t at = 0; at < sizeof remote_types / sizeof *remote_types; at++)
+        if ((uint32_t)status.f_type == remote_types[at])
+            return true;
+    return false;
 }

@@ -22,7 +22,10 @@ bool held_file_is_ours(const struct held_file *file);
 int held_file_append(struct held_file *file, struct iovec *pieces, int count);
 /* Appends zeros that have their space on disk, and maps them: no store there can fail. */
 int held_file_map_more(struct held_file *file, size_t size, void **mapping);
-void held_file_close(struct held_file *file);
+/* A network file system may report a failed write only now. */
+int held_file_close(struct held_file *file);
+/* Whether the file is on NFS, Lustre or the like. */
+bool held_file_is_remote(const struct held_file *file);
 
 /* The largest file that this process may write. */
 uint64_t file_size_limit(void);

@@ -139,7 +139,7 @@ static void scan_block(struct scan *scan, const struct block_header *header, uin
     files->last_sample = header->written;
     if (header->type == BLOCK_EVENTS)
         ARRAY_PUSH(files->blocks, (struct stored_block){.header = *header, .offset = offset});
-    else
+    else if (header->type != BLOCK_CLOCKS)
         scan_small_block(scan, header, offset);
 }
 

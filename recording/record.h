@@ -47,7 +47,7 @@ enum field {
 };
 
 enum mark_kind {
-    MARK_SLEEP_IN = 1, /* value: the nanoseconds asked for, 0 for an absolute time */
+    MARK_SLEEP_IN = 1,
     MARK_SLEEP_OUT = 2,
     MARK_ITERATION_IN = 3,
     MARK_ITERATION_OUT = 4,

@@ -137,6 +137,13 @@ void writer_describe(struct writer *writer, const struct process_description *pr
     writer_append_joined(writer, BLOCK_PROCESS, pieces, count);
 }
 
+void writer_put_clocks(struct writer *writer)
+{
+    writer_lock(writer);
+    writer_append(writer, (struct block_header){.type = BLOCK_CLOCKS}, "");
+    writer_unlock(writer);
+}
+
 void writer_put_bridge(struct writer *writer, const struct stored_bridge *bridge,
                        const int32_t *members)
 {
@@ -300,7 +307,9 @@ void writer_end(struct writer *writer, enum stored_ending ending)
     uint32_t payload = ending;
     writer_append(writer, (struct block_header){.type = BLOCK_END, .stored_bytes = sizeof payload},
                   &payload);
-    held_file_close(&writer->events);
+    int error = held_file_close(&writer->events);
+    if (error)
+        writer_stop(writer, cause_of(error));
     if (writer->stopped)
         open_file_bring_home(&writer->open);
     else

@@ -26,6 +26,9 @@ struct process_description {
 struct writer *writer_open(const struct writer_options *options,
                            const struct process_description *process, struct failure *failure);
 void writer_describe(struct writer *writer, const struct process_description *process);
+/* Stores a reading of the clocks, so that a process killed before its first full block can be
+ * timed. */
+void writer_put_clocks(struct writer *writer);
 /* `members` are the local ones, then the remote ones. */
 void writer_put_bridge(struct writer *writer, const struct stored_bridge *bridge,
                        const int32_t *members);

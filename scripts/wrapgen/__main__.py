@@ -1,9 +1,46 @@
-"""Generates C from the table of MPI functions."""
+"""Generates C from the table of MPI functions and from preprocessed mpi.h files."""
 
+import argparse
 import sys
 from pathlib import Path
 
+from .backend import backend_source
 from .catalogue import function_list
-from .table import read_table
+from .front import front_source
+from .header import read_prototypes
+from .signature import Signature
+from .table import Function, read_table
 
-Path(sys.argv[3]).write_text(function_list(read_table(Path(sys.argv[2]))))
+
+def signatures_in(header: Path, functions: list[Function]) -> list[Signature]:
+    """What both know. Anything else in mpi.h is left to run unrecorded."""
+    prototypes = read_prototypes(header)
+    signatures = []
+    for function in functions:
+        try:
+            if function.name in prototypes:
+                signatures.append(Signature.of(function, prototypes[function.name]))
+        except ValueError as error:
+            print(f"{header}: MPI_{function.name} is not recorded: {error}", file=sys.stderr)
+    return signatures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="wrapgen", description=__doc__)
+    parser.add_argument("what", choices=["list", "backend", "front"])
+    parser.add_argument("table", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("headers", type=Path, nargs="*")
+    arguments = parser.parse_args()
+
+    functions = read_table(arguments.table)
+    signatures = [each for header in arguments.headers
+                  for each in signatures_in(header, functions)]
+    if arguments.what == "list":
+        source = function_list(functions)
+    else:
+        source = (backend_source if arguments.what == "backend" else front_source)(signatures)
+    arguments.output.write_text(source)
+
+
+main()

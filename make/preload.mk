@@ -1,0 +1,71 @@
+# libtrace.so, and a backend for each MPI: those that MPICC names, or all that can be found.
+LIBTRACE := $(BUILD)/libtrace.so
+MPI_LIST := $(BUILD)/generated/mpi-$(firstword $(shell echo '$(MPICC)' | cksum)).mk
+
+# An MPI's wrapper is told to use our compiler, so that CFLAGS mean the same for all objects.
+WITH_OUR_CC = OMPI_CC='$(CC)' MPICH_CC='$(CC)'
+mpi_cc = $(WITH_OUR_CC) $(MPICC_$(1))
+
+# Nothing is kept of a search that found no MPI, so installing one is enough.
+$(MPI_LIST): scripts/find_mpi.sh $(wildcard $(shell for each in mpicc mpicc.openmpi mpicc.mpich \
+		$(MPICC); do command -v $$each; done))
+	@mkdir -p $(@D)
+	@$(WITH_OUR_CC) scripts/find_mpi.sh $(MPICC) > $@
+ifneq ($(MAKECMDGOALS),clean)
+include $(MPI_LIST)
+endif
+
+BACKENDS := $(MPI_NAMES:%=$(BUILD)/rankline.d/libtrace-%.so)
+all: $(LIBTRACE) $(BACKENDS)
+
+PIC := $(BUILD)/objects/pic
+PIC_FLAGS := -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+# A call must reach its wrapper by jumps alone, with the program's return address.
+JUMP_FLAGS := -O2 -foptimize-sibling-calls
+
+FRONT_SOURCES := $(wildcard preload/front/*.c) preload/image.c preload/launch.c preload/message.c \
+	recording/functions.c
+CORE_SOURCES := $(wildcard preload/*.c settings/*.c) base/failure.c $(addprefix recording/,fold.c \
+	folder.c format.c functions.c held_file.c open_file.c packer.c stream.c writer.c)
+
+$(PIC)/%.o: %.c | $(FUNCTION_LIST)
+	@mkdir -p $(@D)
+	$(COMPILE) $(PIC_FLAGS) -c $< -o $@
+
+$(BUILD)/generated/front.c: $(WRAPGEN_INPUTS) $(MPI_NAMES:%=$(BUILD)/generated/%/mpi.i) $(MPI_LIST)
+	@test -n '$(MPI_NAMES)' || { rm -f $(MPI_LIST); echo 'No MPI was found: install one' \
+		'(Debian: libopenmpi-dev), or name its compiler with make MPICC=/path/to/mpicc' >&2; exit 1; }
+	$(WRAPGEN) front wrappers/functions.txt $@ $(filter %.i,$^)
+
+$(PIC)/front.o: $(BUILD)/generated/front.c | $(FUNCTION_LIST)
+	@mkdir -p $(@D)
+	$(COMPILE) $(PIC_FLAGS) $(JUMP_FLAGS) -g0 -c $< -o $@
+
+# The older kind of hash table is there for its count of symbols.
+$(LIBTRACE): $(FRONT_SOURCES:%.c=$(PIC)/%.o) $(PIC)/front.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,--hash-style=both,--as-needed $^ -ldl -pthread -o $@
+
+define BACKEND_RULES
+$(BUILD)/generated/$(1)/mpi.i: $(MPI_LIST)
+	@mkdir -p $$(@D)
+	echo '#include <mpi.h>' > $$(@D)/mpi.c && $$(call mpi_cc,$(1)) -E -P $$(@D)/mpi.c > $$@
+
+$(BUILD)/generated/$(1)/wrappers.c: $(BUILD)/generated/$(1)/mpi.i $(WRAPGEN_INPUTS)
+	$(WRAPGEN) backend wrappers/functions.txt $$@ $$<
+
+$(PIC)/$(1)/%.o: wrappers/%.c | $(FUNCTION_LIST)
+	@mkdir -p $$(@D)
+	$$(call mpi_cc,$(1)) $$(BACKEND_FLAGS) -c $$< -o $$@
+
+$(PIC)/$(1)/wrappers.o: $(BUILD)/generated/$(1)/wrappers.c | $(FUNCTION_LIST)
+	@mkdir -p $$(@D)
+	$$(call mpi_cc,$(1)) $$(BACKEND_FLAGS) $(JUMP_FLAGS) -g1 -c $$< -o $$@
+
+$(BUILD)/rankline.d/libtrace-$(1).so: $(CORE_SOURCES:%.c=$(PIC)/%.o) $(PIC)/$(1)/wrappers.o \
+		$(patsubst wrappers/%.c,$(PIC)/$(1)/%.o,$(wildcard wrappers/*.c))
+	@mkdir -p $$(@D)
+	$$(call mpi_cc,$(1)) $$(CFLAGS) $$(LDFLAGS) -shared -Wl,-z,defs,--as-needed $$^ -lzstd -ldl \
+		-pthread -o $$@
+endef
+BACKEND_FLAGS = $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(PIC_FLAGS) -MMD -MP
+$(foreach name,$(MPI_NAMES),$(eval $(call BACKEND_RULES,$(name))))

@@ -1,0 +1,143 @@
+/* comm_in() and comm_out(): what every wrapper does around its MPI call.
+ *
+ * comm_in() reads the clock first and comm_out() reads it last, so that whatever the tracer does
+ * lies inside the call and is never taken for the program's computing. The time from a comm_out()
+ * to the next comm_in() is that computing. */
+#ifndef PRELOAD_CALL_H
+#define PRELOAD_CALL_H
+
+#include "preload/clock.h"
+#include "preload/thread.h"
+#include "preload/tracer.h"
+#include "recording/fold.h"
+
+#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
+
+enum {
+    MAX_INLINE_REQUEST_WORDS = 1 << 9,
+};
+
+/* A wrapper's view of the call that it is about to make. */
+struct call_start {
+    enum function_id function;
+    bool polls;
+    uintptr_t return_address;
+    struct entry entry;
+    const void *requests;
+    size_t request_words;
+};
+
+struct call {
+    struct thread *thread; /* NULL if the call is not recorded: then there is no comm_out() */
+    void *target;
+    uint32_t site;
+};
+
+#pragma GCC visibility push(hidden)
+
+/* What the program would have called without us. */
+extern void *call_targets[FUNCTION_LIMIT][ENTRY_NAMES];
+/* Set on the way in through a PMPI_ name. */
+extern THREAD_LOCAL bool entered_as_pmpi;
+
+/* Decides all that the fast path does not. */
+struct call call_admit(enum function_id function, uintptr_t return_address, uint64_t now);
+void call_put_requests(struct stream *stream, const void *requests, size_t words);
+void call_record_poll(struct thread *thread, enum function_id function, uint32_t site);
+
+/* The same as the two below, out of line, for calls that take far longer than we do. */
+struct call comm_in_cold(const struct call_start *start);
+void comm_out_cold(struct thread *thread, const struct outcome *outcome);
+void comm_out_failed(struct thread *thread, int error);
+
+#pragma GCC visibility pop
+
+ALWAYS_INLINE bool call_is_usual(struct thread *thread, uintptr_t return_address)
+{
+    return thread &&
+           ((uint32_t)thread->depth | thread_gate(thread) |
+            (uint32_t)(*thread->cpu_now ^ thread->cpu_seen)) == 0 &&
+           sites_cached(&thread->sites, return_address)->return_address == return_address;
+}
+
+ALWAYS_INLINE void call_put_start(struct stream *stream, const struct call_start *start)
+{
+    size_t words = start->request_words;
+    if (UNLIKELY(words > MAX_INLINE_REQUEST_WORDS)) {
+        call_put_requests(stream, start->requests, words);
+        return;
+    }
+    stream_reserve(stream, words);
+    if (start->polls)
+        stream->poll = stream->words;
+    if (words)
+        memcpy(stream_open_list(stream, LIST_REQUESTS, (uint32_t)words), start->requests,
+               words * 4);
+}
+
+/* Pushes the call on the thread's state stack. It is in the recording when this returns. */
+ALWAYS_INLINE struct call comm_in(const struct call_start *start)
+{
+    uint64_t now = clock_ticks();
+    struct call call = {this_thread, call_targets[start->function][AS_MPI], 0};
+    if (LIKELY(call_is_usual(call.thread, start->return_address))) {
+        call.site = sites_cached(&call.thread->sites, start->return_address)->site;
+        thread_set_depth(call.thread, 1);
+    } else {
+        call = call_admit(start->function, start->return_address, now);
+        if (!call.thread)
+            return call;
+    }
+
+    struct stream *stream = &call.thread->stream;
+    if (start->polls && UNLIKELY(now - stream->last >= tracer.computing_ticks)) {
+        call.thread->fruitless_polls = 0;
+        fold_close(stream);
+    }
+    struct entry entry = start->entry;
+    entry.site = call.site;
+    call_put_start(stream, start);
+    stream_put_entry(stream, start->function, &entry);
+    stream_stamp(stream, now);
+    return call;
+}
+
+ALWAYS_INLINE void call_pop(struct thread *thread)
+{
+    thread->stream.poll = NULL;
+    thread_set_depth(thread, thread->depth - 1);
+}
+
+ALWAYS_INLINE void call_put_end(struct stream *stream, const struct outcome *outcome)
+{
+    stream_reserve(stream, 0);
+    stream_put_outcome(stream, outcome);
+    stream_stamp(stream, clock_ticks());
+}
+
+/* Pops the call. The outcome's lists are in the stream already. */
+ALWAYS_INLINE void comm_out(struct thread *thread, const struct outcome *outcome)
+{
+    call_put_end(&thread->stream, outcome);
+    thread->fruitless_polls = 0;
+    call_pop(thread);
+}
+
+/* comm_out() for a poll that found nothing. */
+ALWAYS_INLINE void comm_out_fruitless(struct call call, enum function_id function)
+{
+    struct stream *stream = &call.thread->stream;
+    struct stored_polls *polls =
+        fold_adjoins(stream)
+            ? fold_find_counter(stream, head_make(STORED_POLLS, function, 0), call.site)
+            : NULL;
+    if (LIKELY(polls)) {
+        fold_rewind(stream);
+        fold_count(stream, polls, clock_ticks());
+    } else {
+        call_record_poll(call.thread, function, call.site);
+    }
+    call_pop(call.thread);
+}
+
+#endif

@@ -1,0 +1,130 @@
+#include "preload/front/front.h"
+
+#include "preload/front/absent.h"
+#include "preload/front/library.h"
+#include "preload/launch.h"
+#include "preload/message.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void *front_targets[FUNCTION_LIMIT][ENTRY_NAMES];
+const struct backend_hooks *front_hooks;
+bool front_annotated_early;
+
+static char start_folder[PATH_MAX];
+static char own_folder[PATH_MAX];
+static void *wrappers[FUNCTION_LIMIT][ENTRY_NAMES];
+static struct backend_binding binding = {.version = RANKLINE_VERSION,
+                                         .own_folder = own_folder,
+                                         .start_folder = start_folder,
+                                         .annotated_early = &front_annotated_early,
+                                         .find = library_find,
+                                         .wrappers = wrappers};
+
+/* Another library's constructor may call MPI before ours has run. */
+static void note_start_folder(void)
+{
+    if (!*start_folder && !getcwd(start_folder, sizeof start_folder))
+        strcpy(start_folder, ".");
+}
+
+__attribute__((constructor)) static void front_start(void)
+{
+    int saved_errno = errno;
+    note_start_folder();
+    absent_conceal();
+    errno = saved_errno;
+}
+
+static void find_own_folder(void)
+{
+    Dl_info own;
+    char path[2 * PATH_MAX];
+    if (!dladdr(own_folder, &own))
+        return;
+    snprintf(path, sizeof path, "%s/%s", own.dli_fname[0] == '/' ? "" : start_folder,
+             own.dli_fname);
+    if (realpath(path, own_folder))
+        *strrchr(own_folder, '/') = '\0';
+}
+
+/* Of several backends for one ABI the last is for the newest MPI, and wraps the most. */
+static bool find_backend(const char *abi, char *path)
+{
+    char pattern[2 * PATH_MAX + 128];
+    char *end = pattern;
+    for (const char *at = own_folder; *at; at++) {
+        if (strchr("*?[\\", *at))
+            *end++ = '\\';
+        *end++ = *at;
+    }
+    snprintf(end, 128, "/rankline.d/libtrace-%.64s-*.so", abi);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return false;
+    snprintf(path, PATH_MAX, "%s", found.gl_pathv[found.gl_pathc - 1]);
+    globfree(&found);
+    return true;
+}
+
+static void load_backend(const struct library *library)
+{
+    char path[PATH_MAX];
+    note_start_folder();
+    find_own_folder();
+    if (!find_backend(library->abi, path)) {
+        if (launch_is_first_rank())
+            message_print(
+                "not tracing: this program uses %s, and %s/rankline.d has nothing built "
+                "for that MPI; build Rankline with `make MPICC=` and the path of its mpicc",
+                library->path, own_folder);
+        return;
+    }
+    void *backend = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    __typeof__(&rankline_backend_bind) bind =
+        backend ? dlsym(backend, "rankline_backend_bind") : NULL;
+    if (bind && bind(&binding))
+        __atomic_store_n(&front_hooks, binding.hooks, __ATOMIC_RELEASE);
+    else if (launch_is_first_rank())
+        message_print("not tracing: cannot use %s: %s; build Rankline again with `make MPICC=` and "
+                      "the path of this program's mpicc",
+                      path, bind ? "it is for another version of Rankline or of MPI" : dlerror());
+}
+
+static int no_such_function(void)
+{
+    enum {
+        MPI_ERR_OTHER_OR_SO = 16 /* an error class in every ABI */
+    };
+    message_print("the program called an MPI function that its MPI library does not have");
+    return MPI_ERR_OTHER_OR_SO;
+}
+
+void *front_bind(enum function_id function, enum entry_name name)
+{
+    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    static bool library_found;
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    struct library library;
+    if (!library_found && library_open(&library)) {
+        library_found = true;
+        absent_conceal();
+        load_backend(&library);
+    }
+    void *target = wrappers[function][name];
+    if (!target)
+        target = library_find_function(function, name);
+    __atomic_store_n(&front_targets[function][name], target, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+    return target ? target : (void *)no_such_function;
+}

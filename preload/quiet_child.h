@@ -1,0 +1,10 @@
+/* Runs a command from inside the traced program, which gets no SIGCHLD, runs none of its fork
+ * handlers, and cannot reap the child by mistake. */
+#ifndef PRELOAD_QUIET_CHILD_H
+#define PRELOAD_QUIET_CHILD_H
+
+/* Waits for the command. It has no LD_PRELOAD, and its stdout is stderr. Returns 0, or why it
+ * could not be started. */
+int quiet_child_run(char *const *arguments);
+
+#endif

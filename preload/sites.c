@@ -1,0 +1,120 @@
+#include "preload/sites.h"
+
+#include "preload/image.h"
+#include "preload/tracer.h"
+#include "preload/unwind.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    /* Our own frames and the bindings' that are expected before the program's, and the most. */
+    USUAL_LEADING_FRAMES = 5,
+    MAX_LEADING_FRAMES = 32,
+};
+
+enum origin sites_origin(struct sites *sites, uintptr_t return_address)
+{
+    enum origin origin = table_get(&sites->origins, return_address);
+    if (UNLIKELY(!origin)) {
+        int saved_errno = errno;
+        origin = origin_of(return_address);
+        table_put(&sites->origins, return_address, origin);
+        errno = saved_errno;
+    }
+    return origin;
+}
+
+/* A library may have been opened by a path relative to a folder that the program has left. */
+static const char *image_path(const struct image *image, char *resolved)
+{
+    if (!*image->name)
+        return tracer.program;
+    char from_start[2 * PATH_MAX];
+    snprintf(from_start, sizeof from_start, "%s/%s", tracer.start_folder, image->name);
+    if (*image->name != '/' && (realpath(image->name, resolved) || realpath(from_start, resolved)))
+        return resolved;
+    return image->name;
+}
+
+static struct stored_frame sites_frame(struct sites *sites, struct stream *stream,
+                                       uintptr_t address)
+{
+    struct image image;
+    if (!image_find(address, &image))
+        return (struct stored_frame){0, address};
+    uint32_t module = table_get(&sites->modules, (uintptr_t)image.segments);
+    if (!module) {
+        char resolved[PATH_MAX];
+        uint32_t build_id_size = 0;
+        const void *build_id = image_build_id(&image, &build_id_size);
+        module = ++sites->module_count;
+        stream_put_module(stream, module, image_path(&image, resolved), build_id, build_id_size);
+        table_put(&sites->modules, (uintptr_t)image.segments, module);
+    }
+    return (struct stored_frame){module, address - image.base};
+}
+
+static __attribute__((noinline)) uint32_t sites_define(struct sites *sites, struct stream *stream,
+                                                       void *const *frames, int depth, uint64_t key)
+{
+    if (sites->site_count == MAX_SITES || sites->module_count > MAX_SITES - MAX_FRAMES)
+        return 0;
+    int saved_errno = errno;
+    struct stored_frame stored[SETTINGS_MAX_CALL_DEPTH];
+    for (int at = 0; at < depth; at++)
+        stored[at] = sites_frame(sites, stream, (uintptr_t)frames[at]);
+    stream_put_site(stream, ++sites->site_count, stored, (uint32_t)depth);
+    table_put(&sites->stacks, key, sites->site_count);
+    errno = saved_errno;
+    return sites->site_count;
+}
+
+static uint32_t sites_intern(struct sites *sites, struct stream *stream, void *const *frames,
+                             int depth)
+{
+    uint64_t key = 0;
+    for (int at = 0; at < depth; at++)
+        key = ((key << 23 | key >> 41) ^ (uintptr_t)frames[at]) * 0x9e3779b97f4a7c15U;
+    uint32_t site = table_get(&sites->stacks, key);
+    return site || !key ? site : sites_define(sites, stream, frames, depth, key);
+}
+
+/* The index of the program's innermost frame, or `count`. */
+static int skip_leading_frames(struct sites *sites, void *const *frames, int count,
+                               uintptr_t return_address)
+{
+    int at = 0;
+    while (at < count && (uintptr_t)frames[at] != return_address)
+        at++;
+    while (at < count && sites_origin(sites, (uintptr_t)frames[at]) != ORIGIN_PROGRAM)
+        at++;
+    return at;
+}
+
+uint32_t sites_find(struct sites *sites, struct stream *stream, uintptr_t return_address)
+{
+    int depth = (int)tracer.settings.call_depth;
+    if (depth == 0)
+        return 0;
+    if (depth == 1 && sites_origin(sites, return_address) == ORIGIN_PROGRAM)
+        return sites_intern(sites, stream, &(void *){(void *)return_address}, 1);
+
+    void *frames[MAX_LEADING_FRAMES + SETTINGS_MAX_CALL_DEPTH];
+    for (int leading = USUAL_LEADING_FRAMES;; leading = MAX_LEADING_FRAMES) {
+        int count = unwind_function()(frames, leading + depth);
+        int first = skip_leading_frames(sites, frames, count, return_address);
+        if (first <= leading || leading == MAX_LEADING_FRAMES)
+            return sites_intern(sites, stream, frames + first,
+                                count - first < depth ? count - first : depth);
+    }
+}
+
+void sites_forget(struct sites *sites)
+{
+    table_clear(&sites->origins);
+    table_clear(&sites->stacks);
+    table_clear(&sites->modules);
+    memset(sites->cache, 0, sizeof sites->cache);
+}

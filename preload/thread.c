@@ -1,0 +1,149 @@
+#include "preload/thread.h"
+
+#include "preload/tracer.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+THREAD_LOCAL struct thread *this_thread;
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct thread *threads;
+static uint32_t threads_made;
+static pthread_key_t exit_key;
+
+void thread_raise_gate(struct thread *thread, enum gate gate)
+{
+    __atomic_fetch_or(&thread->gate, gate, __ATOMIC_RELAXED);
+}
+
+void thread_lower_gate(struct thread *thread, enum gate gate)
+{
+    __atomic_fetch_and(&thread->gate, ~(uint32_t)gate, __ATOMIC_RELAXED);
+}
+
+void threads_raise_gate(enum gate gate)
+{
+    pthread_mutex_lock(&list_lock);
+    for (struct thread *thread = threads; thread; thread = thread->next)
+        thread_raise_gate(thread, gate);
+    pthread_mutex_unlock(&list_lock);
+}
+
+static void thread_exit(void *own)
+{
+    struct thread *thread = own;
+    if (!tracer_is_recording())
+        return;
+    this_thread = NULL;
+    pthread_mutex_lock(&list_lock);
+    struct thread **link = &threads;
+    while (*link != thread)
+        link = &(*link)->next;
+    *link = thread->next;
+    pthread_mutex_unlock(&list_lock);
+
+    writer_close_stream(tracer.writer, &thread->stream);
+    sites_forget(&thread->sites);
+    free(thread->statuses);
+    free(thread);
+}
+
+/* The kernel keeps a thread's CPU number in its rseq area, where one load reads it. */
+static const volatile int32_t *find_cpu_number(void)
+{
+#if defined(__has_builtin) && !defined(RANKLINE_PORTABLE)
+#if __has_builtin(__builtin_thread_pointer)
+    const ptrdiff_t *offset = dlsym(RTLD_DEFAULT, "__rseq_offset");
+    const unsigned *size = dlsym(RTLD_DEFAULT, "__rseq_size");
+    if (offset && size && *size)
+        return (const int32_t *)((char *)__builtin_thread_pointer() + *offset) + 1;
+    dlerror();
+#endif
+#endif
+    return NULL;
+}
+
+/* Never equal to `cpu_seen`, so that without rseq each call asks sched_getcpu(). */
+static const int32_t unknown_cpu = INT32_MIN;
+
+static bool has_exit_key;
+
+static void make_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, thread_exit) == 0;
+}
+
+static struct thread *thread_make(uint64_t now)
+{
+    static pthread_once_t key_once = PTHREAD_ONCE_INIT;
+    struct thread *thread = calloc(1, sizeof *thread);
+    if (!thread) {
+        writer_cut_short(tracer.writer, strerror(ENOMEM));
+        return NULL;
+    }
+    uint32_t number = __atomic_fetch_add(&threads_made, 1, __ATOMIC_RELAXED);
+    if (!writer_open_stream(tracer.writer, &thread->stream, number, now)) {
+        free(thread);
+        return NULL;
+    }
+    const volatile int32_t *cpu_number = find_cpu_number();
+    thread->cpu_now = cpu_number ? cpu_number : &unknown_cpu;
+    thread->cpu_seen = thread->cpu_marked = -1;
+
+    pthread_mutex_lock(&list_lock);
+    thread->gate = tracer_is_recording() ? 0 : GATE_STOPPED;
+    thread->next = threads;
+    threads = thread;
+    pthread_mutex_unlock(&list_lock);
+    pthread_once(&key_once, make_exit_key);
+    if (has_exit_key)
+        pthread_setspecific(exit_key, thread);
+    thread_follow_cpu(thread, now);
+    return thread;
+}
+
+struct thread *thread_get(uint64_t now)
+{
+    if (!tracer_is_recording())
+        return NULL;
+    if (!this_thread) {
+        int saved_errno = errno;
+        this_thread = thread_make(now);
+        errno = saved_errno;
+    }
+    return this_thread;
+}
+
+void thread_mark(struct thread *thread, struct mark mark, uint64_t now)
+{
+    int32_t depth = thread->depth;
+    thread_set_depth(thread, depth + 1);
+    stream_put_mark(&thread->stream, &mark, now);
+    thread->fruitless_polls = 0;
+    thread_set_depth(thread, depth);
+}
+
+void thread_follow_cpu(struct thread *thread, uint64_t now)
+{
+    int32_t cpu = *thread->cpu_now;
+    if (cpu >= 0)
+        thread->cpu_seen = cpu;
+    else
+        cpu = sched_getcpu();
+    if (cpu == thread->cpu_marked)
+        return;
+
+    unsigned found[2] = {0}; /* CPU, NUMA node */
+    int saved_errno = errno;
+    syscall(SYS_getcpu, &found[0], &found[1], NULL);
+    errno = saved_errno;
+    thread->cpu_marked = cpu;
+    thread_mark(thread, (struct mark){MARK_CPU, .value = (uint32_t)cpu | (uint64_t)found[1] << 32},
+                now);
+}

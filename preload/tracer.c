@@ -1,0 +1,260 @@
+#include "preload/tracer.h"
+
+#include "preload/annotations.h"
+#include "preload/clock.h"
+#include "preload/finisher.h"
+#include "preload/message.h"
+#include "preload/sampling.h"
+#include "preload/unwind.h"
+#include "recording/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Seconds that a rank waits for the rest to end their files. After MPI_Finalize they are about to;
+ * after a bare exit() they may never. */
+#define FINALIZE_PATIENCE 10.0
+#define EXIT_PATIENCE 0.25
+
+struct tracer tracer = {.claim.job_file.descriptor = -1};
+
+static struct launch launch;
+static bool exit_is_clean;
+
+static void set_stage(enum tracer_stage stage)
+{
+    __atomic_store_n(&tracer.stage, stage, __ATOMIC_RELEASE);
+}
+
+static bool speaks_for_job(enum warning warning)
+{
+    const struct held_file *job = &tracer.claim.job_file;
+    off_t lock = JOB_LOCK_WARNINGS + (off_t)warning;
+    if (!held_file_is_ours(job) || job_file_test(job->descriptor, lock) == LOCK_UNSUPPORTED)
+        return launch_is_first_on_host();
+    return job_file_lock(job->descriptor, F_WRLCK, lock);
+}
+
+void tracer_warn(enum warning warning, const char *format, ...)
+{
+    static unsigned given;
+    if (__atomic_fetch_or(&given, 1U << warning, __ATOMIC_RELAXED) & 1U << warning)
+        return;
+    int saved_errno = errno;
+    if (speaks_for_job(warning)) {
+        va_list arguments;
+        va_start(arguments, format);
+        message_vprint(format, arguments);
+        va_end(arguments);
+    }
+    errno = saved_errno;
+}
+
+static void complain_of_setting(const char *text)
+{
+    if (launch_is_first_rank())
+        message_print("%s; it is ignored", text);
+}
+
+static struct clock_sample sample_clocks(void *context)
+{
+    (void)context;
+    return clock_sample();
+}
+
+static void cut_short(void *context, const char *cause)
+{
+    (void)context;
+    if (tracer_is_recording())
+        set_stage(STAGE_CUT_SHORT);
+    threads_raise_gate(GATE_STOPPED);
+    tracer_warn(WARNING_STORAGE, "rank %d stops recording into %s, and the program goes on: %s",
+                tracer.process.stored.rank, tracer.claim.folder, cause);
+}
+
+/* The child shares the open blocks, and must leave them to its parent. */
+static void forked(void)
+{
+    set_stage(STAGE_OFF);
+    if (this_thread)
+        thread_raise_gate(this_thread, GATE_STOPPED);
+}
+
+static void library_closed(void)
+{
+    if (tracer_is_recording() && unwind_notice_unloading())
+        threads_raise_gate(GATE_LIBRARY_CLOSED);
+}
+
+void tracer_bind(struct backend_binding *binding)
+{
+    static const struct backend_hooks hooks = {annotations_sleep_in, annotations_sleep_out,
+                                               library_closed,       annotations_mark,
+                                               sampling_visit_in,    sampling_visit_out};
+    binding->hooks = &hooks;
+    tracer.binding = binding;
+    tracer.start_folder = binding->start_folder;
+}
+
+static void make_absolute(char *path)
+{
+    char absolute[PATH_MAX];
+    if (*path && *path != '/' && folder_path(absolute, tracer.start_folder, path))
+        memcpy(path, absolute, sizeof absolute);
+}
+
+/* Copies, since the program may change its environment before the description is final. */
+static const char *const *settings_in_environment(void)
+{
+    enum {
+        MAX_ENTRIES = 48
+    };
+    static const char *entries[MAX_ENTRIES + 1];
+    size_t count = 0;
+    for (char **entry = environ; entry && *entry && count < MAX_ENTRIES; entry++)
+        if (strncmp(*entry, "RANKLINE_", strlen("RANKLINE_")) == 0 &&
+            (entries[count] = strdup(*entry)))
+            count++;
+    return entries;
+}
+
+static void describe_process(const struct stored_constants *constants, const char *mpi_library)
+{
+    static char host[HOST_NAME_MAX + 1];
+    gethostname(host, sizeof host - 1);
+    if (readlink("/proc/self/exe", tracer.program, sizeof tracer.program - 1) < 0)
+        snprintf(tracer.program, sizeof tracer.program, "%s", program_invocation_name);
+    tracer.process = (struct process_description){
+        .stored = {.job = launch.job,
+                   .world = launch.world,
+                   .clock_domain = clock_domain(host),
+                   .wall_offset = clock_wall_offset(),
+                   .constants = *constants,
+                   .rank = launch.rank,
+                   .world_size = launch.size,
+                   .pid = getpid(),
+                   .flags = (uint16_t)((tick_clock.is_tsc ? PROCESS_TSC : 0) |
+                                       (launch.spawned ? PROCESS_SPAWNED : 0)),
+                   .clock_shift = tick_clock.shift},
+        .host = host,
+        .program = tracer.program,
+        .mpi_library = mpi_library,
+        .settings = settings_in_environment()};
+}
+
+static bool open_recording(struct failure *failure)
+{
+    struct settings *settings = &tracer.settings;
+    make_absolute(settings->output);
+    make_absolute(settings->local_dir);
+    if (!claim_folder(&tracer.claim, settings->output, &launch, settings, failure))
+        return false;
+
+    char name[64];
+    if (launch.spawned)
+        snprintf(name, sizeof name, "spawned-%08x-rank-%d", (unsigned)launch.world, launch.rank);
+    else
+        snprintf(name, sizeof name, "rank-%d", launch.rank);
+    struct writer_options options = {.folder = tracer.claim.folder,
+                                     .name = name,
+                                     .local_dir = settings->local_dir,
+                                     .max_size = settings->max_size,
+                                     .sample_clocks = sample_clocks,
+                                     .cut_short = cut_short};
+    tracer.writer = writer_open(&options, &tracer.process, failure);
+    return tracer.writer;
+}
+
+void tracer_start(const struct stored_constants *constants, const char *mpi_library)
+{
+    if (tracer_stage() != STAGE_UNSTARTED)
+        return;
+    int saved_errno = errno;
+    struct settings *settings = &tracer.settings;
+    settings_reset(settings);
+    settings_apply(settings, environ ? environ : (char *[]){NULL}, complain_of_setting);
+    launch = launch_identify();
+    launch.job = hash_text(launch.job, settings->run_id);
+    if (!clock_start(settings->clock != CLOCK_CHOICE_MONOTONIC) &&
+        settings->clock == CLOCK_CHOICE_TSC)
+        complain_of_setting("RANKLINE_CLOCK=tsc: the kernel does not trust a TSC here");
+    describe_process(constants, mpi_library);
+
+    struct failure failure;
+    if (open_recording(&failure)) {
+        pthread_atfork(NULL, NULL, forked);
+        set_stage(STAGE_RUNNING);
+        if (*tracer.binding->annotated_early)
+            tracer_warn(WARNING_ANNOTATION, "rankline_*() calls before MPI_Init are ignored");
+    } else {
+        set_stage(STAGE_OFF);
+        tracer_warn(WARNING_STORAGE, "%s; the program runs untraced", failure.text);
+        finisher_withdraw(&tracer.claim);
+    }
+    errno = saved_errno;
+}
+
+void tracer_identify(int32_t rank, int32_t size, bool thread_multiple)
+{
+    struct stored_process *stored = &tracer.process.stored;
+    struct stored_process guess = *stored;
+    /* Under another MPI's launcher each process is a world of its own. */
+    if (size == 1 && launch.size > 1)
+        stored->world = hash_mix(launch.world, (uint64_t)launch.rank);
+    stored->rank = rank;
+    stored->world_size = size;
+    stored->flags |= thread_multiple ? PROCESS_THREAD_MULTIPLE : 0;
+    if (memcmp(&guess, stored, sizeof guess) != 0)
+        writer_describe(tracer.writer, &tracer.process);
+    else
+        writer_put_clocks(tracer.writer);
+
+    clock_calibrate();
+    double ticks = tracer.settings.cpu_threshold / tick_clock.tick_seconds;
+    tracer.computing_ticks = ticks < 1e18 ? (uint64_t)(ticks > 0 ? ticks : 0) : UINT64_MAX;
+}
+
+static void finish(enum stored_ending ending, double patience)
+{
+    if (!tracer_is_recording() && tracer_stage() != STAGE_CUT_SHORT)
+        return;
+    int saved_errno = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    set_stage(STAGE_FINISHED);
+    threads_raise_gate(GATE_STOPPED);
+    sampling_end();
+    writer_end(tracer.writer, ending);
+    finisher_run(&tracer.claim, tracer.binding->own_folder, patience);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+}
+
+void tracer_finish(void)
+{
+    finish(STORED_FINALIZED, FINALIZE_PATIENCE);
+}
+
+void tracer_expect_exit(bool finalized)
+{
+    exit_is_clean = finalized;
+}
+
+/* An exit from inside a call may come from a signal handler, with our locks held. It is left to
+ * look like a crash, which loses nothing. */
+static void finish_at_exit(int status, void *context)
+{
+    (void)status, (void)context;
+    if (!this_thread || !this_thread->depth)
+        finish(exit_is_clean ? STORED_FINALIZED : STORED_EXITED, EXIT_PATIENCE);
+}
+
+/* A handler that is added now runs after all destructors, any of which may call MPI_Finalize. */
+__attribute__((destructor)) static void defer_finish(void)
+{
+    on_exit(finish_at_exit, NULL);
+}
