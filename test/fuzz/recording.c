@@ -1,0 +1,103 @@
+/* Fuzzes the recording reader and the timeline over it. test/tools/recording_seed.c makes inputs
+ * from real recordings. */
+#include "recording/folder.h"
+#include "recording/packer.h"
+#include "test/fuzz/recording_pieces.h"
+#include "test/support/timeline_rules.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    MAX_PLAYED_RANKS = 64, /* a claim of millions is valid, and only slows the fuzzer down */
+};
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static char folder[PATH_MAX];
+static char *paths[PIECE_PROCESSES][2];
+static struct packer *packer;
+
+static void remove_files(void)
+{
+    for (size_t process = 0; process < PIECE_PROCESSES; process++) {
+        unlink(paths[process][0]);
+        unlink(paths[process][1]);
+    }
+}
+
+static void remove_folder(void)
+{
+    rmdir(folder);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    const char *parent = getenv("TMPDIR");
+    snprintf(folder, sizeof folder, "%s/rankline-fuzz-XXXXXX", parent ? parent : "/tmp");
+    packer = packer_open();
+    if (!packer || !mkdtemp(folder))
+        abort();
+    for (int process = 0; process < PIECE_PROCESSES; process++) {
+        paths[process][0] = string_format("%s/rank-%d" FOLDER_EVENTS_SUFFIX, folder, process);
+        paths[process][1] = string_format("%s/rank-%d" FOLDER_OPEN_SUFFIX, folder, process);
+    }
+    return atexit(remove_folder);
+}
+
+static void write_block(FILE *file, const uint8_t *data, size_t size)
+{
+    struct block_header header;
+    if (size < sizeof header)
+        return;
+    memcpy(&header, data, sizeof header);
+    header.stored_bytes = (uint32_t)(size - sizeof header);
+    uint32_t *plain = memory_copy(data + sizeof header, header.stored_bytes);
+    const void *payload = plain;
+    if (header.type == BLOCK_EVENTS) {
+        header.word_count %= header.stored_bytes / 4 + 1;
+        header.tick_bytes = header.stored_bytes - header.word_count * 4;
+        payload = packer_pack(packer, &header, plain, (const uint8_t *)(plain + header.word_count));
+    }
+    header.payload_checksum = format_checksum(payload, header.stored_bytes);
+    header.header_checksum = block_header_checksum(&header);
+    fwrite(&header, sizeof header, 1, file);
+    fwrite(payload, 1, header.stored_bytes, file);
+    free(plain);
+}
+
+static void write_files(const uint8_t *data, size_t size)
+{
+    struct piece piece;
+    for (size_t at = sizeof piece; at <= size; at += piece.size + sizeof piece) {
+        memcpy(&piece, data + at - sizeof piece, sizeof piece);
+        size_t length = piece.size < size - at ? piece.size : size - at;
+        enum piece_kind kind = piece.kind % PIECE_KINDS;
+        FILE *file = fopen(paths[piece.process % PIECE_PROCESSES][kind == PIECE_OPEN], "a");
+        if (!file)
+            abort();
+        if (kind == PIECE_BLOCK)
+            write_block(file, data + at, length);
+        else
+            fwrite(data + at, 1, length, file);
+        fclose(file);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    write_files(data, size);
+    struct failure failure;
+    struct recording *recording = recording_open(folder, &failure);
+    bool playable = recording && recording->rank_count <= MAX_PLAYED_RANKS;
+    recording_close(recording);
+    struct trace *trace = playable ? trace_open_recording(folder, &failure) : NULL;
+    if (trace) {
+        rules_play(trace);
+        trace_close(trace);
+    }
+    remove_files();
+    return 0;
+}
