@@ -66,7 +66,7 @@ void containers_create(struct containers *containers, struct container *containe
 
     bool is_first = thread->number == 0 && !container->alias.length;
     uint64_t alias = is_first ? (uint64_t)thread->rank + 1 : next_alias(containers);
-    container->alias = word_format(" %" PRIu64, alias);
+    container->alias = token_format(" %" PRIu64, alias);
     create(containers->lines, time, alias, SMPI_TYPE_MPI, parent,
            thread->number ? string_format("rank-%d-thread-%u", thread->rank, thread->number)
                           : string_format("rank-%d", thread->rank));
@@ -76,7 +76,7 @@ void containers_destroy(struct containers *containers, const struct container *c
                         int64_t time)
 {
     char *at = lines_begin(containers->lines, SMPI_DESTROY_CONTAINER, time);
-    lines_end(containers->lines, put_word(PUT_LITERAL(at, " 1"), &container->alias));
+    lines_end(containers->lines, put_token(PUT_LITERAL(at, " 1"), &container->alias));
 }
 
 bool containers_misplaced(const struct containers *containers, const struct container *container,

@@ -16,7 +16,7 @@ struct containers {
 };
 
 struct container {
-    struct word alias; /* with a space before it; empty until it is created */
+    struct token alias; /* with a space before it; empty until it is created */
     int32_t place;
 };
 

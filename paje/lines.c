@@ -40,7 +40,7 @@ static void put_eight_digits(char *at, uint32_t value)
 /* Fewer decimals cut the time short, which keeps the order and never overstates it. */
 void lines_set_time(struct lines *lines, int64_t time)
 {
-    struct word *stamp = &lines->stamp;
+    struct token *stamp = &lines->stamp;
     lines->time = time;
     if (time / NANOS != lines->second) {
         lines->second = time / NANOS;
@@ -95,13 +95,13 @@ void lines_comment(struct lines *lines, const char *text)
     lines_print(lines, "\n");
 }
 
-struct word word_format(const char *format, ...)
+struct token token_format(const char *format, ...)
 {
-    struct word word = {0};
+    struct token token = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(word.text, sizeof word.text, format, arguments);
+    vsnprintf(token.text, sizeof token.text, format, arguments);
     va_end(arguments);
-    word.length = (uint8_t)strlen(word.text);
-    return word;
+    token.length = (uint8_t)strlen(token.text);
+    return token;
 }

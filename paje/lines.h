@@ -13,7 +13,7 @@ enum {
 };
 
 /* A short text that is put with one copy of a fixed size. */
-struct word {
+struct token {
     char text[31];
     uint8_t length;
 };
@@ -23,7 +23,7 @@ struct lines {
     size_t length, capacity;
     unsigned precision;
     int64_t time, second; /* what `stamp` shows */
-    struct word stamp;
+    struct token stamp;
     uint8_t fraction_at;
 };
 
@@ -39,12 +39,12 @@ void lines_print(struct lines *lines, const char *format, ...)
 void lines_quote(struct lines *lines, const char *text);
 void lines_comment(struct lines *lines, const char *text);
 
-struct word word_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+struct token token_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-static inline char *put_word(char *at, const struct word *word)
+static inline char *put_token(char *at, const struct token *token)
 {
-    memcpy(at, word, sizeof *word);
-    return at + word->length;
+    memcpy(at, token, sizeof *token);
+    return at + token->length;
 }
 
 #define PUT_LITERAL(at, literal)                                                                   \
@@ -61,7 +61,7 @@ static inline char *lines_begin(struct lines *lines, unsigned event, int64_t tim
     if (event >= 10)
         *at++ = '1';
     *at++ = (char)('0' + event % 10);
-    return put_word(at, &lines->stamp);
+    return put_token(at, &lines->stamp);
 }
 
 /* Takes in what was put up to `at`. */

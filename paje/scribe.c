@@ -14,7 +14,7 @@ enum {
 
 /* All that a push line holds, so that it can be written again in a new container. */
 struct push {
-    const struct word *value;
+    const struct token *value;
     uint64_t size;
     enum {
         SIZE_NONE,
@@ -95,13 +95,13 @@ static inline char *begin_state_line(struct scribe *scribe, unsigned event, int6
     char *at = lines_begin(&scribe->lines, event, time);
     *at++ = ' ';
     at = type == SMPI_TYPE_STATE ? PUT_LITERAL(at, "2") : text_put_decimal(at, type);
-    return put_word(at, &track->container.alias);
+    return put_token(at, &track->container.alias);
 }
 
 static inline void write_push(struct scribe *scribe, int64_t time, unsigned type,
                               const struct track *track, struct push push)
 {
-    char *at = put_word(begin_state_line(scribe, SMPI_PUSH_STATE, time, type, track), push.value);
+    char *at = put_token(begin_state_line(scribe, SMPI_PUSH_STATE, time, type, track), push.value);
     if (scribe->fields & PAJE_FIELD_SIZE)
         at = put_size(at, push);
     if (scribe->fields & PAJE_FIELD_LOCATION) {
@@ -152,7 +152,7 @@ static bool moves_data(const struct state *state)
 }
 
 static struct push describe(const struct scribe *scribe, const struct state *state,
-                            const struct word *value)
+                            const struct token *value)
 {
     struct push push = {value, 0, SIZE_NONE, state->site};
     if (state->kind == STATE_CALL) {
@@ -186,7 +186,7 @@ static void on_enter(void *context, const struct state *state)
     bool writes = begin_event(scribe);
     if (track->category != state->thread->category)
         set_category(scribe, track, state->thread->category, state->start);
-    const struct word *value = values_of_state(&scribe->values, state);
+    const struct token *value = values_of_state(&scribe->values, state);
     ARRAY_PUSH(track->open, (struct push){value, .site = state->site});
     if (!writes)
         return;
@@ -208,7 +208,7 @@ static char *begin_link_line(struct scribe *scribe, unsigned event, int64_t time
                              const struct thread *thread, const struct message *message)
 {
     char *at = PUT_LITERAL(lines_begin(&scribe->lines, event, time), " 3 0 PTP");
-    at = put_word(at, &scribe->tracks[thread->index].container.alias);
+    at = put_token(at, &scribe->tracks[thread->index].container.alias);
     *at++ = ' ';
     at = text_put_decimal(at, (uint32_t)message->from);
     *at++ = '_';

@@ -12,10 +12,10 @@ static void put_own_colour(struct lines *lines, uint64_t hash)
 }
 
 /* `name` must last as long as the trace. */
-static const struct word *value_named(struct values *values, unsigned type, const char *prefix,
-                                      const char *name, const char *colour)
+static const struct token *value_named(struct values *values, unsigned type, const char *prefix,
+                                       const char *name, const char *colour)
 {
-    struct word *alias = map_get(&values->by_address, (uintptr_t)name, type);
+    struct token *alias = map_get(&values->by_address, (uintptr_t)name, type);
     if (alias)
         return alias;
     uint64_t hash = hash_text(hash_text(0, prefix), name);
@@ -24,7 +24,7 @@ static const struct word *value_named(struct values *values, unsigned type, cons
     if (alias->length)
         return alias;
 
-    *alias = word_format(" %u", values->next_alias++);
+    *alias = token_format(" %u", values->next_alias++);
     lines_print(values->lines, "5%s %u %s", alias->text, type, prefix);
     if (colour) {
         lines_print(values->lines, "%s \"%s\"\n", name, colour);
@@ -35,7 +35,7 @@ static const struct word *value_named(struct values *values, unsigned type, cons
     return alias;
 }
 
-const struct word *values_find_state(struct values *values, const struct state *state)
+const struct token *values_find_state(struct values *values, const struct state *state)
 {
     if (state->function != FN_NONE) {
         const char *name = functions[state->function].name;
@@ -57,14 +57,14 @@ const struct word *values_find_state(struct values *values, const struct state *
     }
 }
 
-const struct word *values_of_migration(struct values *values, bool requested)
+const struct token *values_of_migration(struct values *values, bool requested)
 {
     if (requested)
         return value_named(values, SMPI_TYPE_MIGRATE_STATE, "", "migrate", "0.2 0.5 0.2");
     return value_named(values, SMPI_TYPE_MIGRATE_STATE, "", "moved", "0.8 0.3 0.1");
 }
 
-const struct word *values_of_category(struct values *values, const char *name)
+const struct token *values_of_category(struct values *values, const char *name)
 {
     if (!values->category_type) {
         values->category_type = values->next_alias++;

@@ -13,18 +13,18 @@ struct values {
     unsigned next_alias;
     unsigned category_type; /* 0 until a category is used */
     struct map by_address, by_text;
-    const struct word *computing, *calls[FUNCTION_LIMIT];
+    const struct token *computing, *calls[FUNCTION_LIMIT];
 };
 
-const struct word *values_find_state(struct values *values, const struct state *state);
-const struct word *values_of_migration(struct values *values, bool requested);
+const struct token *values_find_state(struct values *values, const struct state *state);
+const struct token *values_of_migration(struct values *values, bool requested);
 /* Declares the type of categories too, if need be. */
-const struct word *values_of_category(struct values *values, const char *name);
+const struct token *values_of_category(struct values *values, const char *name);
 void values_free(struct values *values);
 
-static inline const struct word *values_of_state(struct values *values, const struct state *state)
+static inline const struct token *values_of_state(struct values *values, const struct state *state)
 {
-    const struct word *known =
+    const struct token *known =
         state->kind == STATE_COMPUTING ? values->computing : values->calls[state->function];
     return known ? known : values_find_state(values, state);
 }

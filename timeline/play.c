@@ -12,22 +12,6 @@ enum {
     STEPS_PER_PROGRESS = 1 << 18,
 };
 
-static bool is_known(uint32_t function)
-{
-    return function < FUNCTION_LIMIT && functions[function].name;
-}
-
-static bool makes_sense(const struct record *record)
-{
-    if (record->kind == RECORD_ENTER)
-        return is_known(record->function);
-    for (uint32_t i = 0; record->kind == RECORD_FOLD && i < record->fold.count; i++) {
-        if (!is_known(record->fold.polls[i].function))
-            return false;
-    }
-    return true;
-}
-
 static int64_t not_before(int64_t floor, int64_t raw)
 {
     raw = raw_time_bounded(raw);
@@ -46,8 +30,6 @@ static void strand_fetch(struct strand *strand)
 {
     struct record *next = &strand->records[strand->next == &strand->records[0]];
     strand->next = cursor_next(strand->cursor, next) ? next : NULL;
-    if (strand->next && !makes_sense(next))
-        next->kind = RECORD_GAP;
     strand_schedule(strand);
 }
 
