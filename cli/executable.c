@@ -1,11 +1,12 @@
 #include "cli/executable.h"
 
-#include "base/memory.h"
 #include "base/program.h"
-#include "base/text.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <gelf.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,7 +27,8 @@ static void read_needs(struct executable *executable, Elf *elf, Elf_Data *data, 
     for (int index = 0; gelf_getdyn(data, index, &entry); index++) {
         const char *name =
             entry.d_tag == DT_NEEDED ? elf_strptr(elf, names, entry.d_un.d_val) : NULL;
-        if (name && text_starts_with(name, "libmpi") && !*executable->mpi_library)
+        if (name && strlen(name) < sizeof executable->mpi_library &&
+            !fnmatch("libmpi[._cf]*so.[0-9]*", name, 0) && !*executable->mpi_library)
             snprintf(executable->mpi_library, sizeof executable->mpi_library, "%s", name);
     }
 }

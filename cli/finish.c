@@ -6,12 +6,6 @@
 #include "cli/formats.h"
 #include "report/summary.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-/* Tells `rankline run` that a job which was killed during this step has nothing left to write. */
-#define DONE_FILE "closed"
-
 /* Typical bytes of Paje: a push with its pop, and the two ends of a link. */
 enum {
     PAJE_STATE_BYTES = 50,
@@ -92,20 +86,7 @@ bool finish_recording(const char *folder)
         recording_close(recording);
     else
         command_say("%s", failure.text);
-    char *done = string_format("%s/" DONE_FILE, folder);
-    int descriptor = recording ? open(done, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
-    if (descriptor >= 0)
-        close(descriptor);
-    free(done);
     return fine;
-}
-
-bool finish_is_done(const char *folder)
-{
-    char *done = string_format("%s/" DONE_FILE, folder);
-    bool exists = !access(done, F_OK);
-    free(done);
-    return exists;
 }
 
 static int finish(const struct invocation *invocation)

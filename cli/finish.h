@@ -6,7 +6,5 @@
 
 /* Prints on stderr only. False if something could not be written. */
 bool finish_recording(const char *folder);
-/* Whether finish_recording() has run to its end on this recording. */
-bool finish_is_done(const char *folder);
 
 #endif

@@ -110,11 +110,13 @@ static bool export_settings(const struct invocation *invocation, struct settings
 
 static void finish_if_undone(const char *folder)
 {
-    for (int step = 0; step < LINGER_STEPS && !finish_is_done(folder) && folder_in_use(folder);
+    char *marker = string_format("%s/" FOLDER_FINISHED_FILE, folder);
+    for (int step = 0; step < LINGER_STEPS && access(marker, F_OK) != 0 && folder_in_use(folder);
          step++)
         usleep(LINGER_STEP_MICROSECONDS);
-    if (!finish_is_done(folder))
+    if (access(marker, F_OK) != 0)
         finish_recording(folder);
+    free(marker);
 }
 
 /* A script may have started several jobs at once. Returns whether there was any. */

@@ -6,7 +6,9 @@
 #include "cli/command.h"
 #include "cli/executable.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -49,15 +51,21 @@ static bool check_loading(const char *name, const struct executable *executable,
     return true;
 }
 
+/* The part for libmpi.so.40 has a name like libtrace-openmpi40-4.1.4.so. */
 static bool is_built_for(const char *mpi_library)
 {
-    bool mpich = text_starts_with(mpi_library, "libmpich") || text_ends_with(mpi_library, ".so.12");
     struct failure unused;
     char *folder = layout_library_folder(&unused);
-    char *module = string_format("%s/rankline.d/libtrace-%s.so", folder ? folder : "",
-                                 mpich ? "mpich" : "openmpi");
-    bool built = !access(module, F_OK);
-    free(module);
+    char *modules = string_format("%s/rankline.d", folder ? folder : "");
+    char *pattern = string_format("libtrace-*[a-z]%s-*.so", strrchr(mpi_library, '.') + 1);
+    DIR *listing = opendir(modules);
+    bool built = false;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        built |= !fnmatch(pattern, entry->d_name, 0);
+    if (listing)
+        closedir(listing);
+    free(pattern);
+    free(modules);
     free(folder);
     return built;
 }
