@@ -1,0 +1,167 @@
+"""`rankline run`, and what the end of a job writes and says."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from harness import (BUILD, LIBTRACE, MPIS, RANKLINE, environment, launch_line, program, rankline,
+                     read_paje, run, trace)
+
+
+def everyday(*arguments, mpi="openmpi"):
+    return launch_line([program("everyday.c", mpi), *arguments], mpi=mpi)
+
+
+def said(text):
+    return [line for line in text.splitlines() if line.startswith("rankline: ")]
+
+
+@contextmanager
+def hanging_job(folder, *flags):
+    with subprocess.Popen([RANKLINE, "run", *flags, *map(str, everyday("hang"))], cwd=folder,
+                          env=environment(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "exchanged\n"
+            yield process
+        finally:
+            process.terminate()
+
+
+def copy_of_build(folder, modules="*"):
+    (folder / "rankline.d").mkdir(parents=True)
+    for module in (BUILD / "rankline.d").glob(modules):
+        shutil.copy(module, folder / "rankline.d")
+    shutil.copy(LIBTRACE, folder)
+    return shutil.copy(RANKLINE, folder)
+
+
+@pytest.mark.parametrize("mpi", MPIS)
+def test_a_job_gets_one_closing_line_and_keeps_its_stdout(tmp_path, mpi):
+    result = rankline("run", "--", *everyday(mpi=mpi), cwd=tmp_path, env={"PWD": tmp_path})
+    assert result.stdout == "exchanged\n"
+    assert result.stderr == ("rankline: wrote trace.paje and trace.rankline (2 ranks); "
+                             "next: rankline report trace.rankline\n")
+    assert len(read_paje(tmp_path / "trace.paje").links) == 10
+
+
+def test_flags_set_the_outputs_and_the_status_is_the_jobs(tmp_path):
+    result = rankline("run", "-o", "my run.paje", "--format", "paje,ti,otf2,json,html", "--summary",
+                      *everyday(7), cwd=tmp_path, env={"RANKLINE_OUTPUT": "other"}, status=7)
+    outputs = [f"my run.{suffix}" for suffix in ("html", "json", "otf2", "paje", "rankline", "ti")]
+    assert sorted(os.listdir(tmp_path)) == outputs
+    assert all(name in said(result.stderr)[-1] for name in outputs)
+    assert "MPI_Recv" in result.stderr and result.stdout == "exchanged\n"
+
+
+def test_quiet_and_no_format_leave_only_the_recording(tmp_path):
+    result = trace([program("everyday.c")], tmp_path, QUIET="yes", FORMAT="none")
+    assert result.stderr == "" and os.listdir(tmp_path) == ["trace.rankline"]
+
+
+def test_past_the_limit_the_closing_line_gives_the_command_for_the_paje_file(tmp_path):
+    result = trace([program("everyday.c")], tmp_path, PAJE_LIMIT="2K", OUTPUT="it's")
+    assert os.listdir(tmp_path) == ["it's.rankline"]
+    command = result.stderr.split("write it with: ")[1]
+    run(["sh", "-c", command], tmp_path, {"PATH": f"{RANKLINE.parent}:{os.environ['PATH']}"})
+    assert len(read_paje(tmp_path / "it's.paje").links) == 10
+
+
+@pytest.mark.parametrize("flags, variables, message", [
+    (["--format", "pdf"], {}, "--format pdf"),
+    (["--hang-after", "0"], {}, "--hang-after 0"),
+    ([], {"RANKLINE_CPU_THRESHOLD": "soon"}, "RANKLINE_CPU_THRESHOLD=soon"),
+    ([], {"RANKLINE_OUTPT": "a"}, "did you mean RANKLINE_OUTPUT?"),
+])
+def test_a_bad_setting_is_refused_before_anything_starts(tmp_path, flags, variables, message):
+    result = rankline("run", *flags, "touch", "started", cwd=tmp_path, env=variables, status=2)
+    assert message in result.stderr and not os.listdir(tmp_path)
+
+
+def test_what_ld_preload_held_is_kept_and_the_library_is_added_once(tmp_path):
+    show = ["run", "printenv", "LD_PRELOAD"]
+    both = f"libm.so.6:{LIBTRACE.resolve()}"
+    assert rankline(*show, cwd=tmp_path, env={"LD_PRELOAD": "libm.so.6"}).stdout == both + "\n"
+    assert rankline(*show, cwd=tmp_path, env={"LD_PRELOAD": both}).stdout == both + "\n"
+
+
+def test_the_status_of_a_launcher_that_is_absent_or_killed_is_a_shells(tmp_path):
+    assert "cannot run mpirn: No such file" in rankline("run", "mpirn", status=127).stderr
+    rankline("run", "sh", "-c", "kill -KILL $$", cwd=tmp_path, status=128 + signal.SIGKILL)
+
+
+def test_a_crashed_job_gets_its_paje_file(tmp_path):
+    result = rankline("run", *everyday("crash"), cwd=tmp_path, status=128 + signal.SIGKILL)
+    [line] = said(result.stderr)
+    assert "incomplete: ranks 0-1 did not reach" in line and "next: rankline status" in line
+    assert len(read_paje(tmp_path / "trace.paje").links) == 10
+
+
+def test_a_hang_is_reported_and_a_signal_ends_the_job_with_its_paje_file(tmp_path):
+    with hanging_job(tmp_path, "--hang-after", "200ms") as process:
+        assert any("deadlock" in line.lower() for line in process.stderr)
+        process.send_signal(signal.SIGTERM)
+        assert "incomplete" in said(process.stderr.read())[-1]
+        assert process.wait() != 0
+    assert len(read_paje(tmp_path / "trace.paje").links) == 10
+
+
+def test_a_second_job_in_the_folder_takes_another_name_and_says_so(tmp_path):
+    with hanging_job(tmp_path):
+        [line] = said(rankline("run", *everyday(), cwd=tmp_path).stderr)
+        assert "trace-2.paje" in line and "trace.rankline was in use" in line
+        assert not (tmp_path / "trace.paje").exists()
+    assert (tmp_path / "trace.paje").exists()
+
+
+@pytest.mark.parametrize("name", ["INT", "HUP", "USR1"])
+def test_signals_are_passed_on(tmp_path, name):
+    script = f"trap 'exit 42' {name}; touch ready; while :; do sleep 0.02; done"
+    with subprocess.Popen(["env", "--default-signal", RANKLINE, "run", "sh", "-c", script],
+                          cwd=tmp_path, env=environment(), stderr=subprocess.DEVNULL) as process:
+        while not (tmp_path / "ready").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.Signals["SIG" + name])
+        assert process.wait(60) == 42
+
+
+def test_missing_ranks_are_named_in_the_closing_line(tmp_path):
+    app = program("everyday.c")
+    result = run(["mpirun.openmpi", "-np", 2, "-x", f"LD_PRELOAD={LIBTRACE}", app, ":", "-np", 1,
+                  app], tmp_path)
+    assert "rank 2 is missing" in said(result.stderr)[-1] and "-x LD_PRELOAD" in result.stderr
+
+
+def test_a_job_that_left_no_trace_is_explained(tmp_path):
+    def explanation(*line, status=0):
+        [text] = said(rankline("run", *line, cwd=tmp_path, status=status).stderr)
+        assert "left no trace" in text
+        return text
+
+    (tmp_path / "still.c").write_text("int main(void) { return 0; }")
+    run(["cc", "-static", "still.c", "-o", "still"], tmp_path)
+    (tmp_path / "own.c").write_text("void MPI_Init(void) {} int main(void) { MPI_Init(); }")
+    run(["cc", "own.c", "-o", "own"], tmp_path)
+    assert "./still is statically linked" in explanation(*launch_line(["./still"]))
+    assert "./own has MPI linked into it" in explanation("./own")
+    assert "no process called MPI_Init" in explanation(program("everyday.c"), "early")
+    assert "no process called MPI_Init" in explanation("true")
+    assert "status 3" in explanation("sh", "-c", "exit 3", status=3)
+    assert "cannot be written" in explanation("-o", "still.c/trace", "true")
+
+
+def test_an_mpi_that_was_not_built_for_is_explained(tmp_path):
+    command = copy_of_build(tmp_path / "tree", "*openmpi*")
+    result = run([command, "run", *everyday(mpi="mpich")], tmp_path)
+    assert result.stdout == "exchanged\n"
+    assert "libmpich.so" in said(result.stderr)[-1] and "MPICC=" in said(result.stderr)[-1]
+
+
+def test_the_library_is_loaded_from_a_folder_with_a_space(tmp_path):
+    run([copy_of_build(tmp_path / "my tools"), "run", *everyday()], tmp_path)
+    assert len(read_paje(tmp_path / "trace.paje").links) == 10
