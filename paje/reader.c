@@ -141,7 +141,14 @@ static void contents_arrange(struct contents *contents)
     contents_find_origin(contents);
     trace_note_ending(&contents->trace, ENDING_MISSING, "no container for");
     trace_note_ending(&contents->trace, ENDING_OPEN, "no MPI_Finalize on");
-    contents_rehearse(contents);
+    struct trace *trace = &contents->trace;
+    ARRAY_EACH (track, contents->threads) {
+        trace->state_count += (*track)->spans.count;
+        if ((*track)->end - contents->origin > trace->duration)
+            trace->duration = (*track)->end - contents->origin;
+    }
+    if (contents->doubtful)
+        contents_rehearse(contents);
 }
 
 static bool contents_load(struct contents *contents, struct failure *failure)

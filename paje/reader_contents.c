@@ -48,7 +48,7 @@ static bool track_keeps_order(const struct reading *reading, const struct contai
            feed_refuse(
                reading->syntax->feed,
                "time goes back on container \"%.60s\": %.40s is %s before its last state",
-               container->name, syntax_field(reading->syntax, EVENT_TIME).text,
+               container->name, syntax_field(reading->syntax, EVENT_TIME)->text,
                text_duration((double)(container->track->latest - reading->syntax->time) / 1e9)
                    .text);
 }
@@ -69,7 +69,7 @@ static void container_destroy(struct reading *reading)
 static void fold_read(struct reading *reading)
 {
     ARRAY(struct folded_polls) polls = {0};
-    const char *text = syntax_field(reading->syntax, EVENT_VALUE).text;
+    const char *text = syntax_field(reading->syntax, EVENT_VALUE)->text;
     char name[64], count[16], duration[16];
     for (int taken; sscanf(text, "%63s %15[0-9] %15[0-9]%n", name, count, duration, &taken) == 3;
          text += taken)
@@ -82,42 +82,46 @@ static void fold_read(struct reading *reading)
     reading->folding = polls.count > 0;
 }
 
-static struct span span_read(struct reading *reading, struct entity_type *type)
+static void span_take_fold(struct contents *contents, struct span *span)
 {
-    struct span span = {.start = reading->syntax->time, .end = reading->syntax->time};
-    span.meaning = names_meaning(&reading->names, type) & MEANING_MASK;
-    span.first_tip = NO_INDEX;
-    span.bytes = NO_SIZE;
-    enum state_kind kind = reading->contents->meanings.items[span.meaning].kind;
-    reading->contents->has_computing |= kind == STATE_COMPUTING;
-    if (kind == STATE_COMPUTING)
-        return span;
-    span.site = names_site(&reading->names);
-    /* SMPI's size on a state counts elements of an unknown type. */
-    const char *size = syntax_field(reading->syntax, EVENT_SIZE).text;
-    uint64_t bytes;
-    if (kind == STATE_CALL && !reading->syntax->simgrid_version[0] && digits_take(&size, &bytes))
-        span.bytes = bytes;
-    if (reading->folding) {
-        const struct fold *fold =
-            &reading->contents->folds.items[reading->contents->folds.count - 1];
-        for (uint32_t at = 0; at < fold->count; at++)
-            ((struct folded_polls *)fold->polls)[at].site = span.site;
-        span.folded = true;
-        span.fold = reading->contents->folds.count - 1;
-        reading->folding = false;
-    }
-    return span;
+    span->folded = true;
+    span->fold = contents->folds.count - 1;
+    const struct fold *fold = &contents->folds.items[span->fold];
+    for (uint32_t at = 0; at < fold->count; at++)
+        ((struct folded_polls *)fold->polls)[at].site = span->site;
 }
 
-static void track_push(struct track *track, struct span span)
+/* SMPI's size on a state counts elements of an unknown type. */
+static uint64_t call_size(const struct syntax *syntax)
 {
-    span.parent = track->open;
-    track->open = (uint32_t)track->spans.count;
-    ARRAY_PUSH(track->spans, span);
-    track->latest = span.start;
+    const char *size = syntax_field(syntax, EVENT_SIZE)->text;
+    uint64_t bytes;
+    return !syntax->simgrid_version[0] && digits_take(&size, &bytes) ? bytes : NO_SIZE;
+}
+
+static void track_push(struct reading *reading, struct track *track, struct entity_type *type)
+{
+    const struct syntax *syntax = reading->syntax;
+    uint32_t meaning = names_meaning(&reading->names, type);
+    enum state_kind kind = reading->contents->meanings.items[meaning].kind;
+    reading->contents->has_computing |= kind == STATE_COMPUTING;
+    bool located = kind != STATE_COMPUTING && syntax->event->places[EVENT_FILE];
+    uint32_t site = located ? names_site(&reading->names) : 0;
+    uint64_t bytes = kind == STATE_CALL ? call_size(syntax) : NO_SIZE;
+    ARRAY_PUSH(track->spans, (struct span){.start = syntax->time,
+                                           .end = syntax->time,
+                                           .bytes = bytes,
+                                           .meaning = meaning & MEANING_MASK,
+                                           .site = site,
+                                           .parent = track->open,
+                                           .first_tip = NO_INDEX});
+    track->open = (uint32_t)track->spans.count - 1;
+    track->latest = syntax->time;
     if (++track->depth > track->max_depth)
         track->max_depth = track->depth;
+    if (reading->folding)
+        span_take_fold(reading->contents, &track->spans.items[track->open]);
+    reading->folding = false;
 }
 
 static void mark_read(struct reading *reading, struct track *track, struct entity_type *type,
@@ -158,7 +162,7 @@ static void state_read(struct reading *reading)
     if (kind == EVENT_SET || kind == EVENT_RESET)
         track_reset(track, reading->syntax->time, false);
     if (opens)
-        track_push(track, span_read(reading, type));
+        track_push(reading, track, type);
     else if (kind == EVENT_POP && track->depth)
         track_pop(track, reading->syntax->time, false);
     else if (kind == EVENT_POP)

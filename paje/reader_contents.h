@@ -98,6 +98,7 @@ struct contents {
     ARRAY(struct fold) folds;
     int64_t origin;     /* the file's time at the trace's time 0 */
     bool has_computing; /* else the gaps between calls stand for it */
+    bool doubtful;      /* some message is received no later than it is sent */
     bool delayed;       /* some call returns later than the file says */
 };
 
@@ -106,6 +107,17 @@ bool contents_read(struct contents *contents, struct syntax *syntax);
 /* The innermost call that is `span` or holds it, or NO_INDEX. */
 uint32_t contents_call_around(const struct contents *contents, const struct track *track,
                               uint32_t span);
+
+/* An index as the value of a map, which cannot be NULL. */
+static inline void *index_as_value(size_t index)
+{
+    return (void *)(index + 1); // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline uint32_t value_as_index(const void *value)
+{
+    return (uint32_t)((size_t)value - 1);
+}
 
 static inline const struct function *span_function(const struct contents *contents,
                                                    const struct span *span)

@@ -27,7 +27,7 @@ struct source {
     ZSTD_inBuffer stored;
     char *next, *end; /* the text that has not been given yet */
     unsigned char stored_room[CHUNK];
-    char text_room[FEED_MAX_LINE + CHUNK + 1];
+    char text_room[FEED_MAX_LINE + CHUNK + 1 + FEED_PADDING];
 };
 
 bool feed_refuse(struct feed *feed, const char *format, ...)
@@ -164,7 +164,7 @@ struct feed *feed_open(const char *path, struct failure *failure)
     return &source->feed;
 }
 
-char *feed_next(struct feed *feed)
+char *feed_next(struct feed *feed, size_t *length)
 {
     struct source *source = (struct source *)feed;
     char *newline;
@@ -180,6 +180,7 @@ char *feed_next(struct feed *feed)
     source->next = newline + 1;
     if (++feed->number == 1 && strncmp(line, "\xef\xbb\xbf", 3) == 0)
         line += 3;
+    *length = (size_t)(newline - line);
     return line;
 }
 

@@ -5,10 +5,12 @@
 
 #include "base/failure.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
-    FEED_MAX_LINE = 1 << 20
+    FEED_MAX_LINE = 1 << 20,
+    FEED_PADDING = 64, /* bytes after a line that may be read */
 };
 
 struct feed {
@@ -22,9 +24,9 @@ struct feed {
 
 /* NULL on failure. Later failures go to the same place. */
 struct feed *feed_open(const char *path, struct failure *failure);
-/* The next line, which ends in '\n' and which the caller may change. NULL at the end of the file
- * and on failure. */
-char *feed_next(struct feed *feed);
+/* The next line, which the caller may change; a '\n' follows its length. NULL at the end of the
+ * file and on failure. */
+char *feed_next(struct feed *feed, size_t *length);
 /* Fails with the path and the line number before the text. */
 bool feed_refuse(struct feed *feed, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void feed_close(struct feed *feed);

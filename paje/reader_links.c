@@ -9,12 +9,6 @@ enum {
     MAX_CANDIDATES = 64
 };
 
-/* Links that wait for their other end under one key, oldest first. */
-struct link_queue {
-    enum side side;
-    uint32_t first, last;
-};
-
 /* SMPI's keys and ours are SOURCE_DEST_TAG_SERIAL. */
 struct route {
     uint64_t ranks[2], tag;
@@ -35,28 +29,26 @@ static struct token_key route_mend(struct route route, enum side side, bool in_s
     return (struct token_key){route.ranks[0] << 32 ^ route.ranks[1], route.tag};
 }
 
-/* The link that this side belongs to: the oldest that waits for it, or else a new one. */
+/* The link that this side belongs to: the oldest that waits for it, or else a new one. Those that
+ * wait under one key form a ring, of which the map holds the newest. */
 static struct link *links_pair(struct contents *contents, struct map *waiting, struct token_key key,
                                enum side side)
 {
-    struct link_queue *queue = map_get(waiting, key.first, key.second);
-    if (queue && queue->side != side) {
-        struct link *link = &contents->links.items[queue->first];
-        if (queue->first == queue->last)
-            free(map_take(waiting, key.first, key.second));
-        else
-            queue->first = link->next[0];
-        return link;
+    void *value = map_get(waiting, key.first, key.second);
+    struct link *newest = value ? &contents->links.items[value_as_index(value)] : NULL;
+    if (newest && newest->tips[side].track == NO_INDEX) {
+        struct link *oldest = &contents->links.items[newest->next[0]];
+        if (oldest == newest)
+            map_take(waiting, key.first, key.second);
+        newest->next[0] = oldest->next[0];
+        return oldest;
     }
-    uint32_t index = (uint32_t)contents->links.count;
-    ARRAY_PUSH(contents->links, (struct link){.tips = {{.track = NO_INDEX}, {.track = NO_INDEX}}});
-    if (queue) {
-        contents->links.items[queue->last].next[0] = index;
-        queue->last = index;
-    } else {
-        struct link_queue single = {side, index, index};
-        map_put(waiting, key.first, key.second, memory_copy(&single, sizeof(single)));
-    }
+    uint32_t index = (uint32_t)contents->links.count, oldest = newest ? newest->next[0] : index;
+    if (newest)
+        newest->next[0] = index;
+    map_put(waiting, key.first, key.second, index_as_value(index));
+    ARRAY_PUSH(contents->links,
+               (struct link){.tips = {{.track = NO_INDEX}, {.track = NO_INDEX}}, .next = {oldest}});
     return &contents->links.items[index];
 }
 
@@ -65,18 +57,18 @@ void links_add(struct contents *contents, const struct syntax *syntax, struct tr
 {
     enum side side = syntax->event->kind == EVENT_START_LINK ? SIDE_SEND : SIDE_RECEIVE;
     uint32_t call = contents_call_around(contents, track, track->open);
-    struct token text = syntax_field(syntax, EVENT_KEY);
+    const struct token *text = syntax_field(syntax, EVENT_KEY);
+    bool mends = memcmp(syntax->simgrid_version, "3.32", 4) == 0;
     struct route route;
-    bool routed = route_parse(text.text, &route);
-    bool in_sendrecv = call != NO_INDEX &&
+    bool routed = (mends || side == SIDE_SEND) && route_parse(text->text, &route);
+    bool in_sendrecv = mends && call != NO_INDEX &&
                        span_function(contents, &track->spans.items[call])->role == ROLE_SENDRECV;
-    struct token_key key = routed && strncmp(syntax->simgrid_version, "3.32", 4) == 0
-                               ? route_mend(route, side, in_sendrecv)
-                               : token_key(text);
+    struct token_key key = routed && mends ? route_mend(route, side, in_sendrecv) : token_key(text);
     struct link *link = links_pair(contents, waiting, key, side);
     link->tips[side] = (struct tip){syntax->time, track->index, call};
-    link->tag = routed ? (int32_t)route.tag : 0;
-    const char *size = syntax_field(syntax, EVENT_SIZE).text;
+    if (routed)
+        link->tag = (int32_t)route.tag;
+    const char *size = syntax_field(syntax, EVENT_SIZE)->text;
     uint64_t bytes;
     if (digits_take(&size, &bytes))
         link->bytes = bytes;
@@ -166,9 +158,19 @@ static void link_mend_size(const struct contents *contents, struct link *link)
         link->bytes = call->bytes;
 }
 
+/* Whether the receive plainly returns after the send is entered. */
+static bool link_is_causal(const struct contents *contents, const struct link *link)
+{
+    const struct tip *send = &link->tips[SIDE_SEND], *receive = &link->tips[SIDE_RECEIVE];
+    return (send->span == NO_INDEX ? send->time : tip_span(contents, send)->start) <
+           (receive->span == NO_INDEX ? receive->time : tip_span(contents, receive)->end);
+}
+
 static void link_attach(struct contents *contents, uint32_t index, struct link_census *census)
 {
     struct link *link = &contents->links.items[index];
+    contents->doubtful |= !link_is_causal(contents, link);
+    contents->trace.message_count++;
     if (link->tips[SIDE_SEND].span != NO_INDEX)
         link_mend_size(contents, link);
     for (enum side side = SIDE_SEND; side <= SIDE_RECEIVE; side++) {

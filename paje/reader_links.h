@@ -5,7 +5,7 @@
 #include "paje/reader_contents.h"
 
 /* Adds the current event, a start or an end on `track`. `waiting` holds the links of its type
- * that have only one of them so far; it owns its values. */
+ * that have only one of them so far. */
 void links_add(struct contents *contents, const struct syntax *syntax, struct track *track,
                struct map *waiting);
 /* Once the file is read and the threads are chosen: lists each link with the two calls it joins,

@@ -7,33 +7,23 @@ enum {
     MAX_RANKS = 1 << 20,
 };
 
-static void *index_as_value(size_t index)
-{
-    return (void *)(index + 1); // NOLINT(performance-no-int-to-ptr)
-}
-
-static uint32_t value_as_index(const void *value)
-{
-    return (uint32_t)((size_t)value - 1);
-}
-
 static void name_bind(const struct names *names, struct map *map, void *value)
 {
-    struct token alias = syntax_field(names->syntax, EVENT_ALIAS),
-                 name = syntax_field(names->syntax, EVENT_NAME);
-    if (alias.length)
+    const struct token *alias = syntax_field(names->syntax, EVENT_ALIAS),
+                       *name = syntax_field(names->syntax, EVENT_NAME);
+    if (alias->length)
         token_bind(map, alias, value);
-    if (!alias.length || !token_find(map, name))
+    if (!alias->length || !token_find(map, name))
         token_bind(map, name, value);
 }
 
-static void *name_look_up(const struct names *names, const struct map *map, enum event_field which,
-                          const char *noun)
+static inline void *name_look_up(const struct names *names, const struct map *map,
+                                 enum event_field which, const char *noun)
 {
     void *found = token_find(map, syntax_field(names->syntax, which));
     if (!found)
         feed_refuse(names->syntax->feed, "no %s is called \"%.60s\"", noun,
-                    syntax_field(names->syntax, which).text);
+                    syntax_field(names->syntax, which)->text);
     return found;
 }
 
@@ -73,7 +63,7 @@ void names_start(struct names *names, struct contents *contents, struct syntax *
 void names_define_type(struct names *names)
 {
     struct entity_type *type = NEW(struct entity_type);
-    const char *name = syntax_field(names->syntax, EVENT_NAME).text;
+    const char *name = syntax_field(names->syntax, EVENT_NAME)->text;
     type->host = strcasecmp(name, "HOST") == 0;
     type->marks = strncmp(name, "MIGRATE_", 8) == 0                      ? MARKS_MIGRATION
                   : names->syntax->ours && strcmp(name, "CATEGORY") == 0 ? MARKS_CATEGORY
@@ -82,12 +72,13 @@ void names_define_type(struct names *names)
     name_bind(names, &names->types, type);
 }
 
-static void *value_make(struct names *names, const struct entity_type *type, struct token name)
+static void *value_make(struct names *names, const struct entity_type *type,
+                        const struct token *name)
 {
     /* In our files a user's names are quoted, so a region may be called "computing". */
-    bool own = type->marks || (names->syntax->ours && name.quoted);
+    bool own = type->marks || (names->syntax->ours && name->quoted);
     ARRAY_PUSH(names->contents->meanings,
-               own ? meaning_of_own(name.text, type->marks) : meaning_of(name.text));
+               own ? meaning_of_own(name->text, type->marks) : meaning_of(name->text));
     return index_as_value(names->contents->meanings.count - 1);
 }
 
@@ -101,7 +92,7 @@ void names_define_value(struct names *names)
 
 uint32_t names_meaning(struct names *names, struct entity_type *type)
 {
-    struct token name = syntax_field(names->syntax, EVENT_VALUE);
+    const struct token *name = syntax_field(names->syntax, EVENT_VALUE);
     void *value = token_find(&type->values, name);
     if (!value)
         token_bind(&type->values, name, value = value_make(names, type, name));
@@ -164,7 +155,7 @@ void names_create_container(struct names *names)
     const struct container *parent =
         token_find(&names->containers, syntax_field(names->syntax, EVENT_CONTAINER));
     struct container *container = NEW(struct container);
-    container->name = string_copy(syntax_field(names->syntax, EVENT_NAME).text);
+    container->name = string_copy(syntax_field(names->syntax, EVENT_NAME)->text);
     container->host = type->host ? container->name : parent ? parent->host : "";
     container->created = names->syntax->time;
     ARRAY_PUSH(names->all_containers, container);
@@ -184,21 +175,21 @@ bool names_place(struct names *names, enum event_field which, struct container *
 
 uint32_t names_site(struct names *names)
 {
-    struct token file = syntax_field(names->syntax, EVENT_FILE);
-    const char *digits = syntax_field(names->syntax, EVENT_LINE).text;
+    const struct token *file = syntax_field(names->syntax, EVENT_FILE);
+    const char *digits = syntax_field(names->syntax, EVENT_LINE)->text;
     uint64_t line = 0;
-    if (!file.length || strcmp(file.text, "NA") == 0 || !digits_take(&digits, &line))
+    if (!file->length || strcmp(file->text, "NA") == 0 || !digits_take(&digits, &line))
         return 0;
-    uint64_t hash = hash_bytes(0, file.text, file.length);
+    uint64_t hash = hash_bytes(0, file->text, file->length);
     void *known = map_get(&names->sites, hash, line);
     if (!known) {
-        const char *base = strrchr(file.text, '/');
-        base = base ? base + 1 : file.text;
+        const char *base = strrchr(file->text, '/');
+        base = base ? base + 1 : file->text;
         ARRAY_PUSH(
             names->contents->sites,
             (struct location){
                 .label = line ? string_format("%s:%u", base, (uint32_t)line) : string_copy(base),
-                .file = line ? string_copy(file.text) : NULL,
+                .file = line ? string_copy(file->text) : NULL,
                 .line = (uint32_t)line,
             });
         known = index_as_value(names->contents->sites.count);
@@ -216,7 +207,7 @@ void names_free(struct names *names)
 {
     ARRAY_EACH (type, names->all_types) {
         map_free(&(*type)->values, NULL);
-        map_free(&(*type)->waiting, free);
+        map_free(&(*type)->waiting, NULL);
         free(*type);
     }
     ARRAY_EACH (container, names->all_containers) {

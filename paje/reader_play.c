@@ -42,8 +42,9 @@ struct player {
     const struct sink *sink;
     struct runner *runners; /* by thread index */
     struct agenda ready;
+    ARRAY(uint32_t) woken; /* by the current turn */
     int64_t now, threshold;
-    uint64_t states, late;
+    uint64_t late;
     uint32_t messages;
 };
 
@@ -123,7 +124,7 @@ static void runner_plan(const struct player *player, struct runner *runner)
     runner_plan_gap(player, runner);
 }
 
-static struct message message_of(const struct player *player, const struct link *link)
+static inline struct message message_of(const struct player *player, const struct link *link)
 {
     const struct track *sender = tip_track(player, link, SIDE_SEND);
     const struct span *call = &sender->spans.items[link->tips[SIDE_SEND].span];
@@ -170,6 +171,31 @@ static void state_take_arguments(const struct player *player, const struct span 
     state->bytes = span->bytes != NO_SIZE ? span->bytes : state->dest >= 0 ? sent : received;
 }
 
+/* Sets each field that a Paje file can fill; clearing the rest every time would cost more. */
+static void state_describe(const struct player *player, const struct span *span,
+                           struct state *state)
+{
+    const struct contents *contents = player->contents;
+    const struct meaning *meaning = span_meaning(player, span);
+    state->kind = span->folded ? STATE_FOLD : meaning->kind;
+    state->function = meaning->function;
+    state->name = meaning->name;
+    state->site = span->site;
+    state->start = player->now;
+    state->end = contents->delayed ? -1 : span->end - contents->origin;
+    state->hidden = meaning->hidden;
+    state->fruitless = span->folded;
+    state->unfinished = span->unfinished;
+    state->dest = state->source = state->root = RANK_UNKNOWN;
+    state->send_tag = state->receive_tag = 0;
+    state->bytes = 0;
+    state->fold = span->folded ? contents->folds.items[span->fold] : (struct fold){0};
+    if (span->folded)
+        state->fold.end = span->end - contents->origin;
+    if (state->kind == STATE_CALL)
+        state_take_arguments(player, span, state);
+}
+
 static void player_send(struct player *player, struct link *link)
 {
     link->id = ++player->messages;
@@ -180,7 +206,7 @@ static void player_send(struct player *player, struct link *link)
     uint32_t receiver = tip_track(player, link, SIDE_RECEIVE)->thread.index;
     if (player->runners[receiver].awaited == link) {
         player->runners[receiver].awaited = NULL;
-        agenda_add(&player->ready, (struct turn){player->now, receiver});
+        ARRAY_PUSH(player->woken, receiver);
     }
 }
 
@@ -214,30 +240,10 @@ static void runner_enter(struct player *player, struct runner *runner)
     struct frame *frame = &runner->frames[runner->depth];
     frame->span = span;
     frame->unchecked = span->first_tip;
-    frame->state = (struct state){
-        .kind = meaning->kind,
-        .function = meaning->function,
-        .name = meaning->name,
-        .thread = &track->thread,
-        .depth = runner->depth++,
-        .site = span->site,
-        .start = player->now,
-        .end = player->contents->delayed ? -1 : span->end - player->contents->origin,
-        .hidden = meaning->hidden,
-        .unfinished = span->unfinished,
-        .dest = RANK_UNKNOWN,
-        .source = RANK_UNKNOWN,
-        .root = RANK_UNKNOWN,
-    };
-    if (span->folded) {
-        frame->state.kind = STATE_FOLD;
-        frame->state.fruitless = true;
-        frame->state.fold = player->contents->folds.items[span->fold];
-        frame->state.fold.end = span->end - player->contents->origin;
-    } else if (meaning->kind == STATE_CALL)
-        state_take_arguments(player, span, &frame->state);
+    frame->state.thread = &track->thread;
+    frame->state.depth = runner->depth++;
+    state_describe(player, span, &frame->state);
     runner->busy += kind_is_busy(frame->state.kind);
-    player->states++;
     TELL(player, enter, &frame->state);
     TIP_EACH(tip, player, span->first_tip, SIDE_SEND)
     player_send(player, tip_link(player, tip));
@@ -314,7 +320,6 @@ static void player_run(struct player *player)
     while (player->ready.turns.count) {
         struct turn turn = player->ready.turns.items[0];
         struct runner *runner = &player->runners[turn.who];
-        agenda_drop_first(&player->ready);
         if (turn.time > player->now)
             player->now = turn.time;
         bool goes_on;
@@ -322,8 +327,13 @@ static void player_run(struct player *player)
             goes_on = runner_step(player, runner);
         while (goes_on && runner->due - player->contents->origin <= turn.time);
         if (goes_on)
-            agenda_add(&player->ready,
-                       (struct turn){runner->due - player->contents->origin, turn.who});
+            agenda_replace_first(&player->ready,
+                                 (struct turn){runner->due - player->contents->origin, turn.who});
+        else
+            agenda_drop_first(&player->ready);
+        ARRAY_EACH (woken, player->woken)
+            agenda_add(&player->ready, (struct turn){player->now, *woken});
+        player->woken.count = 0;
     }
 }
 
@@ -365,6 +375,7 @@ static void player_free(struct player *player)
         free(player->runners[index].frames);
     free(player->runners);
     ARRAY_FREE(player->ready.turns);
+    ARRAY_FREE(player->woken);
 }
 
 void contents_play(struct contents *contents, const struct sink *sink)
@@ -414,7 +425,6 @@ void contents_rehearse(struct contents *contents)
                    text_count(player.late).text, trace->path);
     contents->delayed = player.late > 0;
     trace->duration = player.now;
-    trace->state_count = player.states;
     trace->message_count = player.messages;
     player_free(&player);
 }

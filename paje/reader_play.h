@@ -5,8 +5,8 @@
 
 #include "paje/reader_contents.h"
 
-/* Plays to nobody, to fill in the trace's totals and to leave out links that no order of events
- * can satisfy. It must come before contents_play(). */
+/* Plays to nobody, to correct the trace's totals and to leave out links that no order of events
+ * can satisfy. If the contents are `doubtful`, it must come before contents_play(). */
 void contents_rehearse(struct contents *contents);
 void contents_play(struct contents *contents, const struct sink *sink);
 

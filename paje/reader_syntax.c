@@ -1,16 +1,12 @@
 #include "paje/reader_syntax.h"
 
-#include "base/hash.h"
 #include "base/memory.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #define NEEDS(field) (1U << EVENT_##field)
 #define NEEDS_PLACE (NEEDS(TIME) | NEEDS(TYPE) | NEEDS(CONTAINER))
 #define NEEDS_LINK (NEEDS(TIME) | NEEDS(TYPE) | NEEDS(ENDPOINT) | NEEDS(KEY))
-/* Twice this still fits 64 bits of nanoseconds. */
-#define MAX_SECONDS 4000000000U
 
 static const struct known_event {
     const char *name;
@@ -52,115 +48,12 @@ static const char *const field_names[EVENT_FIELD_COUNT][4] = {
     [EVENT_LINE] = {"Lnumber"},
 };
 
-struct token_key token_key(struct token token)
-{
-    /* Nearly all aliases are short enough to be their own key. */
-    if (token.length > sizeof(uint64_t))
-        return (struct token_key){hash_bytes(1, token.text, token.length),
-                                  hash_bytes(2, token.text, token.length)};
-    uint64_t packed = 0;
-    for (size_t at = 0; at < token.length; at++)
-        packed = packed << 8 | (unsigned char)token.text[at];
-    return (struct token_key){packed, 0};
-}
-
-void *token_find(const struct map *map, struct token token)
-{
-    struct token_key key = token_key(token);
-    return map_get(map, key.first, key.second);
-}
-
-void token_bind(struct map *map, struct token token, void *value)
-{
-    struct token_key key = token_key(token);
-    map_put(map, key.first, key.second, value);
-}
-
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-bool digits_take(const char **text, uint64_t *value)
-{
-    const char *first = *text, *at = first;
-    uint64_t sum = 0;
-    for (; is_digit(*at); at++)
-        sum = sum * 10 + (uint64_t)(*at - '0');
-    *text = at;
-    *value = sum;
-    return at > first && at - first <= 18;
-}
-
-/* Plain decimals are read exactly: a double would lose the nanoseconds of a time since 1970. */
-static bool time_parse_decimal(const char *text, int64_t *time)
-{
-    static const uint64_t units[] = {0,     100000000, 10000000, 1000000, 100000,
-                                     10000, 1000,      100,      10,      1};
-    uint64_t seconds, fraction;
-    if (!digits_take(&text, &seconds) || seconds > MAX_SECONDS || *text++ != '.')
-        return false;
-    const char *decimals = text;
-    if (!digits_take(&text, &fraction) || *text || text - decimals > 9)
-        return false;
-    *time = (int64_t)(seconds * 1000000000 + fraction * units[text - decimals]);
-    return true;
-}
-
 static bool syntax_read_time(struct syntax *syntax)
 {
-    const char *text = syntax_field(syntax, EVENT_TIME).text;
-    if (time_parse_decimal(text, &syntax->time))
-        return true;
-    char *end;
-    long double seconds = strtold(text, &end);
-    if (end == text || *end || !(fabsl(seconds) <= MAX_SECONDS))
-        return feed_refuse(syntax->feed, "\"%.40s\" is not a time in seconds%s", text,
-                           *end == ',' ? "; write a decimal point, not a comma" : "");
-    syntax->time = llroundl(seconds * 1e9L);
-    return true;
-}
-
-enum letter_class {
-    LETTER_PLAIN,
-    LETTER_BLANK,
-    LETTER_LAST
-};
-
-static enum letter_class letter_class(char letter)
-{
-    static const uint8_t classes[256] = {
-        [' '] = LETTER_BLANK, ['\t'] = LETTER_BLANK, ['\r'] = LETTER_BLANK,
-        ['\n'] = LETTER_LAST, ['#'] = LETTER_LAST,   ['\0'] = LETTER_LAST,
-    };
-    return classes[(unsigned char)letter];
-}
-
-/* Cuts the line into words, and returns how many. */
-static unsigned syntax_split(struct syntax *syntax, char *at)
-{
-    unsigned count = 0;
-    while (count < SYNTAX_MAX_WORDS) {
-        while (letter_class(*at) == LETTER_BLANK)
-            at++;
-        if (letter_class(*at) == LETTER_LAST)
-            break;
-        char *first = at;
-        bool quoted = *at == '"';
-        if (quoted) {
-            first++;
-            at = first + strcspn(first, "\"\n");
-        } else {
-            while (letter_class(*at) == LETTER_PLAIN)
-                at++;
-        }
-        syntax->words[count++] = (struct token){first, (uint32_t)(at - first), quoted};
-        bool last = letter_class(*at) == LETTER_LAST;
-        *at++ = '\0';
-        if (last)
-            break;
-    }
-    return count;
+    const struct token *time = syntax_field(syntax, EVENT_TIME);
+    return token_time(time, &syntax->time) ||
+           feed_refuse(syntax->feed, "\"%.40s\" is not a time in seconds%s", time->text,
+                       strchr(time->text, ',') ? "; write a decimal point, not a comma" : "");
 }
 
 static bool definition_begin(struct syntax *syntax, unsigned count)
@@ -170,14 +63,14 @@ static bool definition_begin(struct syntax *syntax, unsigned count)
         return feed_refuse(syntax->feed, "%s has no %%EndEventDef", syntax->defining->name);
     if (count < 3)
         return feed_refuse(syntax->feed, "%%EventDef needs a name and a number");
-    if (token_find(&syntax->definitions, words[2]))
+    if (token_find(&syntax->definitions, &words[2]))
         return feed_refuse(syntax->feed, "event %.40s is defined twice", words[2].text);
     for (size_t at = 0; at < LENGTH(known_events); at++) {
         if (strcmp(known_events[at].name, words[1].text) == 0) {
             syntax->defining = NEW(struct event_definition);
             syntax->defining->kind = known_events[at].kind;
             syntax->defining->name = known_events[at].name;
-            token_bind(&syntax->definitions, words[2], syntax->defining);
+            token_bind(&syntax->definitions, &words[2], syntax->defining);
             return true;
         }
     }
@@ -187,9 +80,9 @@ static bool definition_begin(struct syntax *syntax, unsigned count)
 static bool definition_add_field(struct syntax *syntax)
 {
     struct event_definition *definition = syntax->defining;
-    if (++definition->field_count == SYNTAX_MAX_WORDS)
+    if (++definition->field_count == MAX_TOKENS)
         return feed_refuse(syntax->feed, "%s has more than %d fields", definition->name,
-                           SYNTAX_MAX_WORDS - 1);
+                           MAX_TOKENS - 1);
     for (size_t field = 0; field < EVENT_FIELD_COUNT; field++)
         for (size_t at = 0; at < LENGTH(field_names[0]) && field_names[field][at]; at++)
             if (strcasecmp(field_names[field][at], syntax->words[0].text) == 0)
@@ -213,9 +106,8 @@ static bool definition_end(struct syntax *syntax)
     return true;
 }
 
-static bool syntax_read_definition(struct syntax *syntax, char *line)
+static bool syntax_read_definition(struct syntax *syntax, unsigned count)
 {
-    unsigned count = syntax_split(syntax, line);
     if (count == 0)
         return true;
     if (strcmp(syntax->words[0].text, "EventDef") == 0)
@@ -251,7 +143,7 @@ static bool syntax_read_event(struct syntax *syntax, unsigned count)
         return feed_refuse(feed, "%s has no %%EndEventDef", syntax->defining->name);
     if (!syntax->definitions.count)
         return feed_refuse(feed, "this is not a Paje file, which would start with %%EventDef");
-    const struct event_definition *event = token_find(&syntax->definitions, syntax->words[0]);
+    const struct event_definition *event = token_find(&syntax->definitions, &syntax->words[0]);
     if (feed->unended && (!event || count <= event->field_count || feed->cut_short)) {
         syntax->lost_last_line = true;
         return false;
@@ -270,15 +162,16 @@ static bool syntax_read_event(struct syntax *syntax, unsigned count)
 bool syntax_next(struct syntax *syntax)
 {
     char *line;
-    while (!syntax->feed->failed && (line = feed_next(syntax->feed))) {
-        while (letter_class(*line) == LETTER_BLANK)
-            line++;
+    size_t length;
+    while (!syntax->feed->failed && (line = feed_next(syntax->feed, &length))) {
+        for (; *line == ' ' || *line == '\t' || *line == '\r'; line++)
+            length--;
         if (*line == '%')
-            syntax_read_definition(syntax, line + 1);
+            syntax_read_definition(syntax, tokens_split(syntax->words, line + 1, length - 1));
         else if (*line == '#' && syntax_read_comment(syntax, line))
             return true;
         else if (*line != '#' && *line != '\n')
-            return *line ? syntax_read_event(syntax, syntax_split(syntax, line))
+            return *line ? syntax_read_event(syntax, tokens_split(syntax->words, line, length))
                          : feed_refuse(syntax->feed, "this is binary data, not Paje text");
     }
     return false;

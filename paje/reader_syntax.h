@@ -3,8 +3,8 @@
 #ifndef PAJE_READER_SYNTAX_H
 #define PAJE_READER_SYNTAX_H
 
-#include "base/map.h"
 #include "paje/reader_feed.h"
+#include "paje/reader_token.h"
 
 enum event_kind {
     EVENT_OTHER, /* variables and point events, which a timeline has no place for */
@@ -36,17 +36,6 @@ enum event_field {
     EVENT_FIELD_COUNT,
 };
 
-enum {
-    SYNTAX_MAX_WORDS = 64
-};
-
-/* The text is terminated, and lasts until the next event. */
-struct token {
-    const char *text;
-    uint32_t length;
-    bool quoted;
-};
-
 struct event_definition {
     enum event_kind kind;
     const char *name;
@@ -64,7 +53,7 @@ struct syntax {
     /* The current event. */
     const struct event_definition *event;
     int64_t time; /* nanoseconds */
-    struct token words[SYNTAX_MAX_WORDS];
+    struct token words[MAX_TOKENS];
 };
 
 /* False at the end of the file, and when feed->failed. */
@@ -72,20 +61,9 @@ bool syntax_next(struct syntax *syntax);
 void syntax_free(struct syntax *syntax);
 
 /* Empty if the event has no such field. */
-static inline struct token syntax_field(const struct syntax *syntax, enum event_field field)
+static inline const struct token *syntax_field(const struct syntax *syntax, enum event_field field)
 {
-    return syntax->words[syntax->event->places[field]];
+    return &syntax->words[syntax->event->places[field]];
 }
-
-/* A word as the key of a map. */
-struct token_key {
-    uint64_t first, second;
-};
-
-struct token_key token_key(struct token token);
-void *token_find(const struct map *map, struct token token);
-void token_bind(struct map *map, struct token token, void *value);
-/* Reads at least one digit and moves past them all; false if there is none or too many. */
-bool digits_take(const char **text, uint64_t *value);
 
 #endif
