@@ -49,6 +49,13 @@ def ours(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    path = tmp_path_factory.mktemp("real")
+    trace([program("simulated.c")], path)
+    return path
+
+
 def report(path):
     return json.loads(rankline("report", "--json", path).stdout)
 
@@ -90,11 +97,10 @@ def test_old_field_names_are_read(folder):
     assert pairs(report(path)) == TWO_RANKS
 
 
-def test_a_real_run_is_set_beside_the_simulated_one(simulated, tmp_path):
-    trace([program("simulated.c")], tmp_path)
-    assert pairs(report(tmp_path / "trace.rankline")) == TWO_RANKS
-    assert "MPI_Recv" in rankline("diff", "--times", tmp_path / "trace.rankline", simulated).stdout
-    rankline("diff", tmp_path / "trace.rankline", simulated)
+def test_a_real_run_is_set_beside_the_simulated_one(simulated, real):
+    assert pairs(report(real / "trace.rankline")) == TWO_RANKS
+    assert "MPI_Recv" in rankline("diff", "--times", real / "trace.rankline", simulated).stdout
+    rankline("diff", real / "trace.rankline", simulated)
 
 
 def test_smpi_trace_converts_to_a_file_that_pj_dump_accepts(simulated, tmp_path):
@@ -125,19 +131,27 @@ FORMS = {
     "comments": lambda data: event_lines(data, lambda line: b"\n  # a\n" + line[:-1] + b"#b\n"),
     "no final newline": lambda data: data[:-1],
     "gzip in two members": lambda data: gzip.compress(data[:999]) + gzip.compress(data[999:]),
-    "unsorted": by_rank_with_links_last,
 }
+
+
+def assert_same_when_saved(original, form, saved):
+    saved.write_bytes(form(original.read_bytes()))
+    first, again = (rankline("dump", "--times", "--sites", path) for path in (original, saved))
+    assert first.stdout == again.stdout and "sent to=1" in first.stdout
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_way_a_file_is_saved_changes_nothing(simulated, tmp_path, form):
-    (tmp_path / "saved").write_bytes(FORMS[form](simulated.read_bytes()))
-    dumps = [rankline("dump", "--times", "--sites", path) for path in (simulated, tmp_path / "saved")]
-    assert dumps[0].stdout == dumps[1].stdout and "Sendrecv" in dumps[0].stdout
+    assert_same_when_saved(simulated, FORMS[form], tmp_path / "saved")
+
+
+def test_ranks_one_after_another_and_links_last_change_nothing(real, tmp_path):
+    assert_same_when_saved(real / "trace.paje", by_rank_with_links_last, tmp_path / "saved")
 
 
 def test_zstd_is_read_also_from_a_pipe(simulated):
-    piped = run(["sh", "-c", 'zstd -c "$1" | "$2" report --json /dev/stdin', "-", simulated, RANKLINE])
+    script = 'zstd -c "$1" | "$2" report --json /dev/stdin'
+    piped = run(["sh", "-c", script, "-", simulated, RANKLINE])
     assert pairs(json.loads(piped.stdout)) == TWO_RANKS
 
 
@@ -162,7 +176,7 @@ def test_what_is_not_paje_is_refused_with_its_cause(tmp_path, data, cause):
 
 def test_our_own_file_reads_back_with_folds_regions_categories_and_hosts(ours):
     rankline("convert", "trace.paje", "--to", "paje", "-o", "again.paje", "--group", "host",
-             "--paje-fields", "size,location", cwd=ours)
+             "--paje-fields", "size,location", "--cpu-threshold", "1ms", cwd=ours)
     first, again = read_paje(ours / "trace.paje"), read_paje(ours / "again.paje")
     assert sorted(first.containers) == sorted(again.containers)
     assert sorted(first.states) == sorted(again.states) and first.links == again.links
