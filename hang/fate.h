@@ -14,8 +14,5 @@ enum fate {
 
 /* Takes any number, such as RANK_UNKNOWN. */
 enum fate fate_of_rank(const struct trace *trace, int32_t rank);
-/* How many threads of a running rank could call MPI, as far as /proc tells: all but those that wait
- * for events on files, as MPI's own do. UINT32_MAX for a rank on another host. */
-uint32_t fate_count_threads(const struct trace *trace, int32_t rank);
 
 #endif

@@ -6,6 +6,9 @@
 
 #include <sys/param.h>
 
+/* What follows this in a place is told after the duration. */
+#define AFTER ", after "
+
 enum {
     MAX_NEED_LINES = 8,
 };
@@ -134,7 +137,7 @@ static char *describe_stance(struct trace *trace, const struct stance *stance)
     if (stance->doing == DOING_SLEEPING)
         text = string_format("sleeping%s", site);
     else if (stance->doing == DOING_COMPUTING)
-        text = string_format("computing after %s%s", name, site);
+        text = string_format("computing" AFTER "%s%s", name, site);
     else
         text = string_format("%s %s%s", stance->doing == DOING_CALL ? "in" : "polling with", name,
                              site);
@@ -199,8 +202,12 @@ static void print_duration(const struct group *group, FILE *file)
 static void print_group(const struct group *group, FILE *file)
 {
     fprintf(file, "%s ", text_ranks(group->ranks.items, group->ranks.count).text);
-    text_write_plain(file, group->text);
+    const char *after = strstr(group->text, AFTER);
+    char *place = string_format("%.*s", after ? (int)(after - group->text) : INT_MAX, group->text);
+    text_write_plain(file, place);
+    free(place);
     print_duration(group, file);
+    text_write_plain(file, after ? after : "");
     putc('\n', file);
     for (size_t i = 0; i < MIN(group->needs.all.count, MAX_NEED_LINES); i++) {
         const struct group *need = group->needs.all.items[i];

@@ -82,9 +82,8 @@ bool polling_is_waiting(const struct polling *loop, int64_t now)
            (now - loop->end <= MIN_SILENCE || (now - loop->end) / 2 <= loop->longest_pause);
 }
 
-/* A loop that came round twice before it was folded has shown all its polls. */
+/* A loop has shown all its polls once it has come round twice, before it was folded. */
 bool polling_is_known(const struct polling *loop)
 {
-    return !loop->unseen.count &&
-           (loop->unfolded == loop->polls || loop->unfolded >= 2 * loop->wishes.count);
+    return !loop->unseen.count && loop->unfolded >= 2 * loop->wishes.count;
 }

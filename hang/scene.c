@@ -211,15 +211,36 @@ static bool scene_fill(struct scene *scene, struct failure *failure)
     return played;
 }
 
+/* Before the reading, or a thread could send its message and be gone in between. */
+static struct crew *count_crews(const char *path, int32_t *rank_count, struct failure *failure)
+{
+    struct recording *recording = recording_open(path, failure);
+    if (!recording)
+        return NULL;
+    *rank_count = recording->rank_count;
+    struct crew *crews = memory_zeroed((size_t)*rank_count, sizeof *crews);
+    for (int32_t rank = 0; rank < *rank_count; rank++)
+        crews[rank] = crew_count(recording, rank);
+    recording_close(recording);
+    return crews;
+}
+
 struct scene *scene_take(const char *path, struct failure *failure)
 {
     /* Read first, so that no wait seems longer for the time that the reading takes. */
     int64_t wall = wall_clock();
-    struct trace *trace = trace_open_recording(path, failure);
+    int32_t counted = 0;
+    struct crew *crews = count_crews(path, &counted, failure);
+    struct trace *trace = crews ? trace_open_recording(path, failure) : NULL;
+    if (!trace || trace->rank_count != counted) {
+        free(crews);
+        crews = NULL;
+    }
     if (!trace)
         return NULL;
     struct scene *scene = NEW(struct scene);
     scene->trace = trace;
+    scene->crews = crews ? crews : memory_zeroed((size_t)trace->rank_count, sizeof *crews);
     bool ticking = trace->recording->running && trace->wall_start > 0;
     scene->now = ticking ? MAX(wall - trace->wall_start, 0) : trace->duration;
     scene->stances = memory_zeroed(trace->thread_count, sizeof *scene->stances);
@@ -236,6 +257,7 @@ void scene_free(struct scene *scene)
         ARRAY_FREE(scene->stances[i].needs);
     free(scene->stances);
     free(scene->finalizing);
+    free(scene->crews);
     meetings_free(&scene->meetings);
     mailboxes_free(&scene->mailboxes);
     keeper_free(&scene->keeper);

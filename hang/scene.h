@@ -3,6 +3,7 @@
 #define HANG_SCENE_H
 
 #include "compare/keeper.h"
+#include "hang/crew.h"
 #include "hang/mailboxes.h"
 #include "hang/meetings.h"
 
@@ -55,6 +56,7 @@ struct scene {
     int64_t last_move;      /* when a call other than a fruitless poll last began or returned */
     struct stance *stances; /* for each thread.index */
     bool *finalizing;       /* for each rank: it has entered MPI_Finalize */
+    struct crew *crews;     /* for each rank; counted after `now`, and before the reading */
     struct keeper keeper;
     struct mailboxes mailboxes;
     struct meetings meetings;

@@ -199,18 +199,20 @@ static bool may_be_rescued(const struct builder *builder, int32_t rank, uint32_t
     const struct trace *trace = builder->scene->trace;
     const struct trace_rank *threads = &trace->ranks[rank];
     bool polls = false;
+    bool settled = true;
     for (uint32_t i = 0; i < threads->thread_count; i++) {
         const struct stance *stance = &builder->scene->stances[threads->first_thread + i];
         bool in_mpi = stance->doing == DOING_CALL || stance->doing == DOING_POLLING;
         if (in_mpi && !is_held(builder, stance))
             return true;
         polls |= stance->doing == DOING_POLLING;
+        settled &= has_lasted(builder, stance);
     }
     /* Under MPI_THREAD_SERIALIZED others get their turn only between polls. */
     bool shared =
         trace->recording->ranks[rank].thread_multiple || (polls && threads->thread_count > 1);
     return shared && !(builder->assumptions & ASSUME_NO_RESCUE) &&
-           fate_count_threads(trace, rank) > held;
+           !(settled && crew_is_all_held(builder->scene->crews[rank], held));
 }
 
 static void feed_rank(struct builder *builder, int32_t rank)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -193,6 +194,13 @@ static void all_threads_blocked(void)
     pthread_t thread;
     pthread_create(&thread, NULL, receive_in_thread, &thread);
     receive_in_thread(NULL);
+}
+
+static void joined_threads_blocked(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, receive_in_thread, NULL);
+    pthread_join(thread, NULL);
 }
 
 static void slow_sender(void)
@@ -402,6 +410,7 @@ static const struct {
     SCENARIO(polling_with_naps),
     SCENARIO(nonblocking_barrier),
     SCENARIO(all_threads_blocked),
+    SCENARIO(joined_threads_blocked),
     SCENARIO(slow_sender),
     SCENARIO(slow_receiver),
     SCENARIO(late_for_barrier),
@@ -425,6 +434,8 @@ int main(int argc, char **argv)
     int provided;
     /* No rank outlives a test that was cut off. */
     alarm(300);
+    /* Lets an ordinary user see in /proc what the threads wait for. */
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     MPI_Init_thread(&argc, &argv, strstr(name, "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
                     &provided);
     MPI_Comm_rank(WORLD, &rank);
