@@ -60,6 +60,12 @@ struct section {
     int64_t critical; /* its time on the critical path */
 };
 
+/* By how much one rank's time in a section is above the mean. */
+struct excess {
+    const struct section *section; /* or NULL */
+    int64_t time;
+};
+
 struct rank_row {
     bool shown; /* in view and in the trace */
     int64_t begin, end;
@@ -68,8 +74,7 @@ struct rank_row {
     int64_t critical;
     uint64_t calls;
     struct volume volume;
-    const struct section *excess_section; /* where it is furthest above the mean, or NULL */
-    int64_t excess;
+    struct excess excess; /* its greatest */
 };
 
 struct pair {
@@ -112,6 +117,7 @@ struct wait_row {
     uint64_t count;
     int64_t time;
     int64_t culprit_time; /* in `wait_sites` only */
+    struct excess excess; /* likewise: in the section that the culprit came from */
     struct instance worst;
 };
 

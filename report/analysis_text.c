@@ -80,19 +80,28 @@ static void add_factor(struct table *table, const char *name, double value, cons
     table_text(table, meaning);
 }
 
-static struct sentence word_network(const struct efficiency *efficiency)
+static const char *word_network_gain(const struct analysis *analysis, double saved)
 {
-    double saved = 1 - efficiency->transfer;
-    return sentence_format(
-        "On an ideal network the run would take %s, %s less: a faster network %s.",
-        wording_time(efficiency->ideal).text, wording_percent(saved).text,
-        saved < 0.05  ? "would not help"
-        : saved < 0.2 ? "would help a little"
-                      : "could help");
+    if (saved < 0.05)
+        return "a faster network would not help";
+    if (analysis->all_files.time > analysis->mpi_time / 2)
+        return "most of the time in MPI is I/O, though, which a faster network may not shorten";
+    if (analysis->trace->recording && analysis->trace->host_count == 1)
+        return "on one host, that is the cost of copying, of MPI itself and of waiting for a CPU";
+    return saved < 0.2 ? "a faster network would help a little" : "a faster network could help";
 }
 
-static void print_efficiency(const struct efficiency *efficiency, FILE *file)
+static struct sentence word_network(const struct analysis *analysis)
 {
+    double saved = 1 - analysis->efficiency.transfer;
+    return sentence_format("On an ideal network the run would take %s, %s less: %s.",
+                           wording_time(analysis->efficiency.ideal).text,
+                           wording_percent(saved).text, word_network_gain(analysis, saved));
+}
+
+static void print_efficiency(const struct analysis *analysis, FILE *file)
+{
+    const struct efficiency *efficiency = &analysis->efficiency;
     print_heading(file, "Efficiency");
     struct table table = {.header = "<||<"};
     add_factor(&table, "parallel", efficiency->parallel, "mean computing / elapsed");
@@ -107,7 +116,7 @@ static void print_efficiency(const struct efficiency *efficiency, FILE *file)
     }
     table_print(&table, 0, file);
     if (efficiency->replayed)
-        print_paragraph(file, "  ", STYLE_PLAIN, word_network(efficiency).text);
+        print_paragraph(file, "  ", STYLE_PLAIN, word_network(analysis).text);
 }
 
 static void print_waits(const struct analysis *analysis, size_t rows, FILE *file)
@@ -190,6 +199,7 @@ static void print_path(const struct analysis *analysis, size_t rows, FILE *file)
                                         wording_percent(ratio(path->computing, path->length)).text)
                             .text);
     print_path_ranks(analysis, rows, file);
+    putc('\n', file);
     print_path_code(path, rows, file);
 }
 
@@ -270,7 +280,7 @@ void analysis_write_text(const struct analysis *analysis, size_t rows, FILE *fil
     print_warnings(analysis, rows, file);
     print_limits(analysis, file);
     if (analysis->efficiency.known) {
-        print_efficiency(&analysis->efficiency, file);
+        print_efficiency(analysis, file);
         print_waits(analysis, rows, file);
         print_path(analysis, few, file);
         print_iterations(&analysis->iterations, few, file);

@@ -133,7 +133,7 @@ static void call_count(struct observer *observer, struct lane *lane, const struc
     if (lane->calls.count == 1)
         lane->totals.mpi_time += instance_length(span);
     if (function_is_io(state->function))
-        traffic_add_io(&observer->traffic, state->on ? state->on : state->created,
+        traffic_add_io(&observer->traffic, state->created ? state->created : state->on,
                        (struct volume){0}, instance_length(span));
     if (state->unfinished && call->step->place)
         mishaps_add_unfinished(&observer->mishaps, call->step->place, span);

@@ -131,7 +131,7 @@ static void count_volume(struct observer *observer, struct lane *lane, struct st
     volume.bytes = volume.sent || second_half ? volume.sent : volume.received;
     volume_add(&step->volume, volume);
     volume_add(&lane->totals.volume, volume);
-    if (function_is_io(activity->function))
+    if (activity->role == ROLE_FILE_READ || activity->role == ROLE_FILE_WRITE)
         traffic_add_io(&observer->traffic, activity->on, volume, 0);
 }
 
@@ -191,6 +191,7 @@ static void infer_volume(struct observer *observer, struct lane *lane, const str
     if (call->counted && (volume.sent || volume.received))
         count_volume(observer, lane, call->step,
                      &(struct activity){.function = state->function,
+                                        .role = role,
                                         .thread = state->thread,
                                         .start = state->start},
                      volume);

@@ -15,6 +15,23 @@ struct account {
     struct wait_row others;
 };
 
+/* What one rank causes at one place. */
+struct blame {
+    int64_t time;
+    const struct section *section; /* that it came from: the winner of a vote weighted by time */
+    int64_t lead;
+};
+
+static void blame_add(struct blame *blame, const struct wait_row *wait)
+{
+    blame->time += wait->time;
+    blame->lead += blame->section == wait->excess.section ? wait->time : -wait->time;
+    if (blame->lead < 0) {
+        blame->section = wait->excess.section;
+        blame->lead = -blame->lead;
+    }
+}
+
 static uint64_t wait_key(const struct wait_row *wait)
 {
     return (uint64_t)wait->place->index * WAIT_KINDS + wait->kind;
@@ -64,8 +81,8 @@ void ledger_add(struct ledger *ledger, const struct wait_row *wait)
     uint64_t key = wait_key(wait);
     account_add(map_ensure(&ledger->accounts, key, (uint64_t)wait->rank, sizeof(struct account)),
                 wait, culprit_limit(ledger));
-    *(int64_t *)map_ensure(&ledger->caused, key, (uint64_t)wait->culprit, sizeof(int64_t)) +=
-        wait->time;
+    blame_add(map_ensure(&ledger->caused, key, (uint64_t)wait->culprit, sizeof(struct blame)),
+              wait);
 }
 
 struct wait_site {
@@ -98,11 +115,13 @@ static void account_close(struct account *account, struct analysis *analysis,
     }
 }
 
-static void site_blame(struct wait_row *site, int32_t culprit, int64_t time)
+static void site_blame(struct wait_row *site, int32_t culprit, const struct blame *blame)
 {
+    int64_t time = blame->time;
     if (time > site->culprit_time || (time == site->culprit_time && culprit < site->culprit)) {
         site->culprit_time = time;
         site->culprit = culprit;
+        site->excess.section = blame->section;
     }
 }
 
@@ -128,9 +147,9 @@ void ledger_finish(struct ledger *ledger)
                       map_ensure(&sites, slot->key[0], 0, sizeof(struct wait_site)));
     MAP_EACH (slot, &ledger->caused) {
         struct wait_site *site = map_get(&sites, slot->key[0], 0);
-        int64_t time = *(int64_t *)slot->value;
-        analysis->ranks[slot->key[1]].caused += time;
-        site_blame(&site->row, (int32_t)slot->key[1], time);
+        const struct blame *blame = slot->value;
+        analysis->ranks[slot->key[1]].caused += blame->time;
+        site_blame(&site->row, (int32_t)slot->key[1], blame);
     }
     MAP_EACH (slot, &sites)
         ARRAY_PUSH(analysis->wait_sites, ((struct wait_site *)slot->value)->row);

@@ -9,7 +9,7 @@
 struct ledger {
     struct analysis *analysis;
     struct map accounts; /* (place and kind, rank) */
-    struct map caused;   /* (place and kind, culprit) -> int64_t */
+    struct map caused;   /* (place and kind, culprit) */
 };
 
 /* `wait` is a row for one wait. */

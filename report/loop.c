@@ -1,17 +1,21 @@
 #include "report/loop.h"
 
 #include "report/rows.h"
+#include "report/window.h"
 
 enum {
     SAMPLE_CALLS = 1 << 19,
     MIN_ITERATIONS = 4,
+    /* Where the calls differ, the times must be alike, or it is only a place that phases share. */
+    MIN_IRREGULAR_ITERATIONS = 8,
+    MAX_IRREGULAR_FACTOR = 4,
 };
 static const uint32_t NO_PLACE = UINT32_MAX;
 /* Of the time, in iterations of the usual length. */
 static const double MIN_REGULAR_TIME = 0.4;
 /* Of the iterations, with that length. */
 static const double MIN_REGULAR_COUNT = 0.6;
-/* Of the time, for a loop whose iterations all differ. */
+/* Of the time, for a loop whose iterations differ in their calls. */
 static const double MIN_IRREGULAR_TIME = 0.9;
 
 /* Where in the sample one place is called. */
@@ -50,35 +54,54 @@ static double sample_share(const struct loop *loop, int64_t time)
     return ratio(time, calls[loop->calls.count - 1].start - calls[0].ready);
 }
 
-/* `starts` are the calls that the anchor would start an iteration at. */
+/* From one of `starts`, the calls at which iterations would start, to the next. */
+static int64_t piece_time(const struct loop *loop, const struct visits *starts, size_t piece)
+{
+    const struct loop_call *calls = loop->calls.items;
+    return calls[starts->items[piece + 1]].start - calls[starts->items[piece]].start;
+}
+
+static bool is_regular(const struct loop *loop, const struct visits *starts, uint64_t length)
+{
+    int64_t count = 0;
+    int64_t time = 0;
+    for (size_t piece = 0; piece + 1 < starts->count; piece++) {
+        if (starts->items[piece + 1] - starts->items[piece] == length) {
+            count++;
+            time += piece_time(loop, starts, piece);
+        }
+    }
+    return ratio(count, (int64_t)starts->count - 1) >= MIN_REGULAR_COUNT &&
+           sample_share(loop, time) >= MIN_REGULAR_TIME;
+}
+
+static bool is_steady(const struct loop *loop, const struct visits *starts)
+{
+    int64_t sum = 0;
+    int64_t longest = 0;
+    for (size_t piece = 0; piece + 1 < starts->count; piece++) {
+        sum += piece_time(loop, starts, piece);
+        longest = time_max(longest, piece_time(loop, starts, piece));
+    }
+    int64_t mean = sum / ((int64_t)starts->count - 1);
+    return starts->count >= MIN_IRREGULAR_ITERATIONS && longest / MAX_IRREGULAR_FACTOR <= mean &&
+           sample_share(loop, sum + mean) >= MIN_IRREGULAR_TIME;
+}
+
 static bool candidate_judge(struct candidate *candidate, const struct loop *loop,
                             const struct visits *starts)
 {
     if (starts->count < MIN_ITERATIONS)
         return false;
-    const struct loop_call *calls = loop->calls.items;
-    const uint32_t *at = starts->items;
-    size_t pieces = starts->count - 1;
     struct vote length = {0};
-    for (size_t piece = 0; piece < pieces; piece++)
-        vote_cast(&length, at[piece + 1] - at[piece]);
-    int64_t usual_count = 0;
-    int64_t usual_time = 0;
-    for (size_t piece = 0; piece < pieces; piece++) {
-        if (at[piece + 1] - at[piece] == length.value) {
-            usual_count++;
-            usual_time += calls[at[piece + 1]].start - calls[at[piece]].start;
-        }
-    }
+    for (size_t piece = 0; piece + 1 < starts->count; piece++)
+        vote_cast(&length, starts->items[piece + 1] - starts->items[piece]);
     candidate->anchor.length = length.value;
     candidate->count = starts->count;
-    candidate->first = at[0];
-    candidate->last = at[pieces];
-    candidate->regular = ratio(usual_count, (int64_t)pieces) >= MIN_REGULAR_COUNT &&
-                         sample_share(loop, usual_time) >= MIN_REGULAR_TIME;
-    int64_t span = calls[at[pieces]].start - calls[at[0]].start;
-    return candidate->regular ||
-           sample_share(loop, span + span / (int64_t)pieces) >= MIN_IRREGULAR_TIME;
+    candidate->first = starts->items[0];
+    candidate->last = starts->items[starts->count - 1];
+    candidate->regular = is_regular(loop, starts, length.value);
+    return candidate->regular || is_steady(loop, starts);
 }
 
 /* Of regular loops the innermost; of others the outermost, as their inner loops vary. */

@@ -11,7 +11,8 @@
 struct moment {
     struct leg leg;    /* that leads here: leg.end is its time, INT64_MAX until it has come */
     struct step *step; /* of the call entered, if that is counted in the profile */
-    int64_t ideal;     /* its time on an ideal network */
+    const struct section *busy_in; /* the last long stretch of computing before it */
+    int64_t ideal;                 /* its time on an ideal network */
     struct moment *parent;
     struct trail *trail; /* between the parent and the leg */
     uint32_t holders, children;

@@ -25,6 +25,17 @@ void paces_begin(struct paces *paces, struct pace *pace, int64_t time)
     replay_begin_rank(&paces->replay, pace->rank, window_clip(&paces->analysis->view, time));
 }
 
+/* The short gaps between the calls of an exchange do not displace the computing before it. */
+static void pace_note_computing(struct pace *pace, const struct leg *leg)
+{
+    int64_t length = leg->end - leg->resumed;
+    if (length < pace->busy_length / 4 && leg->end - pace->busy_end < pace->busy_length)
+        return;
+    pace->busy_in = leg->section;
+    pace->busy_length = length;
+    pace->busy_end = leg->end;
+}
+
 struct moment *paces_arrive(struct paces *paces, struct pace *pace, struct step *step, int64_t time,
                             struct gap gap)
 {
@@ -32,6 +43,8 @@ struct moment *paces_arrive(struct paces *paces, struct pace *pace, struct step 
     moment->leg.resumed = pace->in_calls ? time : time_min(time, pace->resumed + gap.idled);
     moment->leg.end = time;
     moment->leg.section = step->section;
+    pace_note_computing(pace, &moment->leg);
+    moment->busy_in = pace->busy_in;
     int64_t useful = window_overlap(&paces->analysis->view, moment->leg.resumed, time);
     pace->useful += useful;
     pace->sleeping += time_min(useful, gap.slept);

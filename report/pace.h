@@ -13,6 +13,8 @@ struct pace {
     int64_t begin, resumed;    /* when it last returned from MPI */
     int64_t useful, sleeping;  /* within the window */
     const struct place *place; /* of the call it last returned from */
+    const struct section *busy_in;
+    int64_t busy_length, busy_end;
     struct moment *next;
     struct moment *end; /* NULL while it runs */
 };

@@ -80,12 +80,20 @@ static void find_excess(struct analysis *analysis, const struct map *steps, stru
         int64_t *time = map_ensure(&times, step->section->index, 0, sizeof *time);
         *time += step->computing;
         int64_t excess = *time - analysis_mean(analysis, step->section->time.total);
-        if (excess > row->excess) {
-            row->excess = excess;
-            row->excess_section = step->section;
-        }
+        if (excess > row->excess.time)
+            row->excess = (struct excess){step->section, excess};
     }
     map_free(&times, free);
+}
+
+static void measure_excess(const struct analysis *analysis, const struct map *steps,
+                           struct excess *excess)
+{
+    excess->time = -analysis_mean(analysis, excess->section->time.total);
+    MAP_EACH (slot, steps) {
+        const struct step *step = slot->value;
+        excess->time += step->section == excess->section ? step->computing : 0;
+    }
 }
 
 int row_compare(const void *a, const void *b)
@@ -136,6 +144,7 @@ void profile_finish(struct profile *profile)
     for (int32_t rank = 0; rank < analysis->trace->rank_count; rank++)
         find_excess(analysis, &profile->steps[rank], &analysis->ranks[rank]);
     ARRAY_EACH (wait, analysis->wait_sites) {
+        measure_excess(analysis, &profile->steps[wait->culprit], &wait->excess);
         analysis->sites.items[wait->place->index].waiting += wait->time;
         analysis->functions.items[wait->place->function].waiting += wait->time;
     }

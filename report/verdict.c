@@ -14,6 +14,9 @@ static const double MAJOR = 0.1;
 static const double MINOR = 0.03;
 static const double HEAVY_LOSS = 0.2;
 static const double SLOW_ITERATIONS = 0.15;
+/* Shares of the waiting at one place that one rank causes. */
+static const double SOLE_BLAME = 0.95;
+static const double MAIN_BLAME = 0.6;
 /* Computing more than the mean by this factor explains being late. */
 static const double OVERLOADED = 1.05;
 
@@ -65,36 +68,49 @@ static struct sentence word_culprit(const struct analysis *analysis, int32_t ran
     return sentence_format("rank %d", rank);
 }
 
-/* Where an overloaded rank spends its extra time, or else `otherwise`. */
-static struct sentence word_remedy(const struct analysis *analysis, int32_t rank,
-                                   const char *otherwise)
+static bool excess_explains(const struct analysis *analysis, struct excess excess, int64_t cost)
 {
-    const struct rank_row *row = &analysis->ranks[rank];
-    if (load_of(analysis, rank) < OVERLOADED || !row->excess_section)
+    return excess.time > cost / analysis->ranks_shown / 4;
+}
+
+/* Where the culprit spends its extra time: just before the call if that explains the cost, or else
+ * over the whole run. */
+static struct sentence word_remedy(const struct analysis *analysis, const struct finding *finding,
+                                   struct excess before, const char *otherwise)
+{
+    struct excess excess = before;
+    if (!excess_explains(analysis, excess, finding->cost) &&
+        load_of(analysis, finding->culprit) >= OVERLOADED)
+        excess = analysis->ranks[finding->culprit].excess;
+    if (!excess_explains(analysis, excess, finding->cost))
         return sentence_format("%s", otherwise);
-    return sentence_format("Rank %d spends %s more than the mean %s: even out that work.", rank,
-                           wording_time(row->excess).text,
-                           wording_section(row->excess_section).text);
+    return sentence_format("Rank %d spends %s more than the mean %s: even out that work.",
+                           finding->culprit, wording_time(excess.time).text,
+                           wording_section(excess.section).text);
 }
 
 static void find_waiting(struct analysis *analysis, const struct wait_row *wait)
 {
     const struct wait_kind_words *words = &wait_kind_words[wait->kind];
     double blame = ratio(wait->culprit_time, wait->time);
-    struct sentence culprit = word_culprit(analysis, wait->culprit);
-    struct sentence cause =
-        blame >= 0.6 ? sentence_format("%sfor %s", blame >= 0.95 ? "" : "mostly ", culprit.text)
-                     : sentence_format("for ranks that take turns being late, most of all (%s) %s",
-                                       wording_percent(blame).text, culprit.text);
+    struct sentence cause = sentence_format("%sfor %s", blame >= SOLE_BLAME ? "" : "mostly ",
+                                            word_culprit(analysis, wait->culprit).text);
+    const char *advice = words->advice;
+    if (blame < MAIN_BLAME) {
+        cause = sentence_format("for one rank or another, most of all rank %d (%s)", wait->culprit,
+                                wording_percent(blame).text);
+        advice = "No one rank is to blame: the load shifts from step to step, or the machine is "
+                 "noisy. Synchronising less often lets the delays even out.";
+    }
+    struct finding finding = {.kind = words->key,
+                              .place = wait->place,
+                              .culprit = wait->culprit,
+                              .cost = wait->time,
+                              .worst = wait->worst};
     add_finding(
-        analysis,
-        (struct finding){.kind = words->key,
-                         .place = wait->place,
-                         .culprit = wait->culprit,
-                         .cost = wait->time,
-                         .worst = wait->worst},
+        analysis, finding,
         sentence_format("is waiting in %s, %s", wording_place(wait->place).text, cause.text),
-        word_remedy(analysis, wait->culprit, words->advice));
+        word_remedy(analysis, &finding, wait->excess, advice));
 }
 
 static bool has_finding(const struct analysis *analysis, const char *kind,
@@ -121,10 +137,20 @@ static const char *transfer_advice(const struct row *site, int64_t cost)
 {
     enum {
         QUICK_CALL = 20000,
+        /* No working network takes this long for a call, and this much more for each byte. */
+        STALLED_CALL = 1000000,
+        STALLED_BYTE = 20,
     };
-    return site->calls && cost / (int64_t)site->calls < QUICK_CALL
-               ? "The calls are quick but many: make fewer and larger ones."
-               : "Move less data, or overlap it with computing; a faster network would help too.";
+    int64_t each = site->calls ? cost / (int64_t)site->calls : cost;
+    if (each < QUICK_CALL)
+        return "The calls are quick but many: make fewer and larger ones.";
+    if (!site->volume.bytes || !site->calls)
+        return "Move less data, or overlap it with computing. A large message may also be stalled "
+               "until the other rank calls MPI again.";
+    if ((each - STALLED_CALL) / STALLED_BYTE > (int64_t)(site->volume.bytes / site->calls))
+        return "That is too slow for so little data: the ranks may be competing for CPUs, or a "
+               "partner makes no progress until it calls MPI again.";
+    return "Move less data, or overlap it with computing.";
 }
 
 /* The time in a place that no late partner accounts for. */
@@ -171,10 +197,11 @@ static void find_early_finish(struct analysis *analysis)
         instance_keep_longer(&finding.worst, (struct instance){rank, row->end, analysis->end});
     }
     if (is_costly(analysis, finding.cost))
-        add_finding(analysis, finding,
-                    sentence_format("is lost by ranks that reach MPI_Finalize before %s",
-                                    word_culprit(analysis, finding.culprit).text),
-                    word_remedy(analysis, finding.culprit, "Even out the work at the end."));
+        add_finding(
+            analysis, finding,
+            sentence_format("is lost by ranks that reach MPI_Finalize before %s",
+                            word_culprit(analysis, finding.culprit).text),
+            word_remedy(analysis, &finding, (struct excess){0}, "Even out the work at the end."));
 }
 
 static void find_early_end(struct analysis *analysis)

@@ -60,6 +60,7 @@ static void wait_count(const struct wait *wait, enum wait_kind kind, const struc
                                                             .culprit = cause->leg.rank,
                                                             .count = 1,
                                                             .time = time,
+                                                            .excess.section = cause->busy_in,
                                                             .worst = span});
 }
 

@@ -209,6 +209,21 @@ static void a_burst_of_calls_is_not_the_main_loop(void **state)
     scene_close(&scene);
 }
 
+static void a_call_that_unlike_phases_share_is_not_the_main_loop(void **state)
+{
+    (void)state;
+    struct scene scene = scene_open(1, NULL);
+    int64_t now = 0;
+    for (uint32_t phase = 0; phase < 10; phase++) {
+        CALL(0, Barrier, now, now, .site = 1);
+        for (uint32_t call = 0; call < phase; call++)
+            CALL(0, Allreduce, now, now, .site = 100 * phase + call);
+        now += phase == 3 ? 1000 : 10;
+    }
+    assert_int_equal(ANALYSE(now)->iterations.count, 0);
+    scene_close(&scene);
+}
+
 static void sit(struct scene *scene, int32_t rank, int64_t ms, uint64_t cpu)
 {
     scene_mark(scene, rank, ms * MS, (struct mark){.kind = MARK_CPU, .value = cpu});
@@ -318,6 +333,7 @@ int main(void)
         cmocka_unit_test(the_main_loop_is_found_whether_it_computes_first_or_last),
         cmocka_unit_test(a_loop_longer_than_the_sample_is_followed_in_groups),
         cmocka_unit_test(a_burst_of_calls_is_not_the_main_loop),
+        cmocka_unit_test(a_call_that_unlike_phases_share_is_not_the_main_loop),
         cmocka_unit_test(what_is_left_behind_and_bad_placement_get_warnings),
         cmocka_unit_test(a_killed_job_is_not_called_sound),
         cmocka_unit_test(too_many_pairs_are_grouped_and_none_is_lost),

@@ -40,6 +40,25 @@ static void a_late_sender_is_named_with_line_size_and_load(void **state)
     scene_close(&scene);
 }
 
+static void each_finding_names_the_code_that_made_its_culprit_late(void **state)
+{
+    (void)state;
+    struct scene scene = scene_open(2, NULL);
+    CALL(0, Barrier, 0, 300, .site = 1);
+    CALL(1, Barrier, 300, 300, .site = 1);
+    CALL(0, Recv, 300, 502, .peer = 1, .site = 2);
+    CALL(1, Send, 500, 500, .peer = RANK_NULL, .site = 3);
+    CALL(1, Send, 501, 502, .peer = 0, .site = 4);
+    const struct finding *findings = ANALYSE(502)->findings.items;
+    assert_string_equal(findings[0].advice,
+                        "Rank 1 spends 150 ms more than the mean between MPI_Init and MPI_Barrier "
+                        "at app+0x1: even out that work.");
+    assert_string_equal(findings[1].advice,
+                        "Rank 1 spends 100 ms more than the mean between MPI_Barrier at app+0x1 "
+                        "and MPI_Send at app+0x3: even out that work.");
+    scene_close(&scene);
+}
+
 static void waitall_waits_for_the_latest_message_not_the_sum(void **state)
 {
     (void)state;
@@ -318,6 +337,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_late_sender_is_named_with_line_size_and_load),
+        cmocka_unit_test(each_finding_names_the_code_that_made_its_culprit_late),
         cmocka_unit_test(waitall_waits_for_the_latest_message_not_the_sum),
         cmocka_unit_test(waitsome_waits_for_the_first_message),
         cmocka_unit_test(a_late_receiver_is_found_long_before_it_completes_the_receive),
