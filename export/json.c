@@ -11,7 +11,7 @@
 struct track {
     int64_t latest;     /* its last enter or leave */
     int64_t latest_end; /* of the state entered last, or -1 */
-    ARRAY(bool) begun;  /* by depth: whether the state is a begin event that wants its end */
+    int64_t receives;   /* since `latest` */
 };
 
 struct writer {
@@ -160,33 +160,19 @@ static void put_details(struct writer *writer, const struct state *state)
     put_text(writer, "state", state->unfinished ? "never returned" : NULL);
 }
 
-/* A state whose end is known at once is one event, and else two. */
 static void on_enter(void *context, const struct state *state)
 {
     struct writer *writer = context;
-    struct track *track = &writer->tracks[state->thread->index];
-    track->latest = state->start;
-    track->latest_end = state->end;
-    bool whole = state->end >= 0;
-    ARRAY_PUSH(track->begun, !whole);
-    begin_event(writer, whole ? "X" : "B", state->thread, state->start);
-    put_name(writer, categories[state->kind], state->name);
-    if (whole) {
-        json_put_time(&writer->stream, ",\"dur\":", state->end - state->start);
-        put_details(writer, state);
-    }
-    end_event(writer);
+    writer->tracks[state->thread->index] = (struct track){state->start, state->end, 0};
 }
 
 static void on_leave(void *context, const struct state *state)
 {
     struct writer *writer = context;
-    struct track *track = &writer->tracks[state->thread->index];
-    track->latest = state->end;
-    if (!track->begun.items[--track->begun.count])
-        return;
-    begin_event(writer, "E", state->thread, state->end);
+    writer->tracks[state->thread->index] = (struct track){state->end, -1, 0};
+    begin_event(writer, "X", state->thread, state->start);
     put_name(writer, categories[state->kind], state->name);
+    json_put_duration(&writer->stream, ",\"dur\":", state->start, state->end);
     put_details(writer, state);
     end_event(writer);
 }
@@ -223,14 +209,16 @@ static void on_send(void *context, const struct message *message)
     put_message_end(writer, message, true, message->send_time + has_room);
 }
 
+/* The messages of one call are 1 ns apart, so that each flow finds its own slice. */
 static void on_receive(void *context, const struct message *message)
 {
     struct writer *writer = context;
-    int64_t time = message->receive_time;
-    if (time <= message->send_time + 1)
+    struct track *track = &writer->tracks[message->receiver->index];
+    int64_t time = message->receive_time - ++track->receives;
+    if (time <= track->latest)
+        time = track->latest + (track->latest < message->receive_time);
+    if (time <= message->send_time)
         time = message->send_time + 1;
-    else if (time > writer->tracks[message->receiver->index].latest + 1)
-        time--;
     put_message_end(writer, message, false, time);
 }
 
@@ -283,8 +271,6 @@ bool json_write(struct trace *trace, const struct view *view, const char *path,
                    "%s holds %s of JSON, and a browser loads about %s; choose a part with "
                    "--window or --ranks, or open it with Perfetto's trace_processor",
                    path, text_bytes(writer->stream.written).text, text_bytes(BROWSER_LIMIT).text);
-    for (uint32_t i = 0; i < trace->thread_count; i++)
-        ARRAY_FREE(writer->tracks[i].begun);
     free(writer->tracks);
     free(writer);
     return written;

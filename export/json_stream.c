@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 enum {
     LONGEST_NUMBER = 48, /* text_put_decimal() wants room for 20, twice for a time */
     LONGEST_PLAIN_TEXT = 256,
@@ -33,6 +35,22 @@ void json_put_time(struct json_stream *stream, const char *prefix, int64_t nanos
     char *end = text_put_decimal(point, 1000 + (uint64_t)nanoseconds % 1000);
     *point = '.';
     stream->used += (size_t)(end - point);
+}
+
+void json_put_duration(struct json_stream *stream, const char *prefix, int64_t start, int64_t end)
+{
+    double from = (double)start / 1000, to = (double)end / 1000;
+    if (from + (double)(end - start) / 1000 == to) {
+        json_put_time(stream, prefix, end - start);
+        return;
+    }
+    double duration = to - from;
+    if (from + duration > to)
+        duration = nextafter(duration, 0);
+    char digits[LONGEST_NUMBER];
+    snprintf(digits, sizeof digits, "%.17g", duration);
+    json_put(stream, prefix);
+    json_put(stream, digits);
 }
 
 static bool is_plain(const char *text)

@@ -33,6 +33,9 @@ static inline void json_put(struct json_stream *stream, const char *text)
 void json_put_integer(struct json_stream *stream, const char *prefix, int64_t value);
 /* As microseconds, with every nanosecond. */
 void json_put_time(struct json_stream *stream, const char *prefix, int64_t nanoseconds);
+/* Such that a reader who adds it to the start, in doubles, gets the very end. DevTools drops a
+ * slice that overlaps the next by the least amount. */
+void json_put_duration(struct json_stream *stream, const char *prefix, int64_t start, int64_t end);
 void json_put_string(struct json_stream *stream, const char *prefix, const char *text);
 
 #endif

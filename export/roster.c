@@ -69,15 +69,39 @@ void roster_free(struct roster *roster)
     free(roster->trace_ranks);
 }
 
+static struct roster_group **cached(struct roster *roster, const struct communicator *communicator,
+                                    uint32_t which)
+{
+    size_t slot = 3 * (size_t)communicator->serial + which;
+    while (roster->by_communicator.count <= slot)
+        ARRAY_PUSH(roster->by_communicator, NULL);
+    return &roster->by_communicator.items[slot];
+}
+
 const struct roster_group *roster_group(struct roster *roster,
                                         const struct communicator *communicator, uint32_t side)
 {
-    size_t slot = 2 * (size_t)communicator->serial + side;
-    while (roster->by_communicator.count <= slot)
-        ARRAY_PUSH(roster->by_communicator, NULL);
-    if (!roster->by_communicator.items[slot])
-        roster->by_communicator.items[slot] = intern_group(roster, communicator->groups[side]);
-    return roster->by_communicator.items[slot];
+    struct roster_group **group = cached(roster, communicator, side);
+    if (!*group)
+        *group = intern_group(roster, communicator->groups[side]);
+    return *group;
+}
+
+const struct roster_group *roster_members(struct roster *roster,
+                                          const struct communicator *communicator)
+{
+    if (!communicator->groups[1].count)
+        return roster_group(roster, communicator, 0);
+    struct roster_group **group = cached(roster, communicator, 2);
+    if (*group)
+        return *group;
+    ARRAY(int32_t) ranks = {0};
+    for (int side = 0; side < 2; side++)
+        for (uint32_t i = 0; i < communicator->groups[side].count; i++)
+            ARRAY_PUSH(ranks, communicator->groups[side].ranks[i]);
+    *group = intern_group(roster, (struct rank_list){(uint32_t)ranks.count, ranks.items});
+    ARRAY_FREE(ranks);
+    return *group;
 }
 
 int32_t roster_group_find(const struct roster_group *group, int32_t rank)

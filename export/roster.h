@@ -33,7 +33,8 @@ struct roster {
     int32_t *numbers; /* for each of the trace's ranks */
     struct roster_group *everyone;
     ARRAY(struct roster_group *) groups;
-    ARRAY(struct roster_group *) by_communicator; /* at 2 * serial + side */
+    ARRAY(struct roster_group *)
+    by_communicator; /* three for each serial: both groups, and their union */
     struct map by_members;
 };
 
@@ -51,6 +52,9 @@ static inline int32_t roster_number(const struct roster *roster, int32_t trace_r
 /* One of a communicator's two groups. */
 const struct roster_group *roster_group(struct roster *roster,
                                         const struct communicator *communicator, uint32_t side);
+/* The first group and then the second, if there is one. */
+const struct roster_group *roster_members(struct roster *roster,
+                                          const struct communicator *communicator);
 /* The index in `members` of one of the roster's numbers, or ROSTER_ABSENT. */
 int32_t roster_group_find(const struct roster_group *group, int32_t rank);
 

@@ -242,17 +242,6 @@ static void plan_link(struct capture *capture, const struct message *message, in
         plan_wait(capture, from, message_request(message->id), message->receive_time);
 }
 
-static void measure(struct capture *capture, const struct message *message)
-{
-    int64_t start = capture->threads[message->receiver->index].attentive_since;
-    if (start < message->send_time)
-        start = message->send_time;
-    if (start < message->post_time)
-        start = message->post_time;
-    if (message->from != message->to)
-        ti_network_measure(capture->network, message, message->receive_time - start);
-}
-
 static void on_receive(void *context, const struct message *message)
 {
     struct capture *capture = context;
@@ -264,7 +253,9 @@ static void on_receive(void *context, const struct message *message)
         lose(capture, LOSS_OUT_OF_VIEW);
         return;
     }
-    measure(capture, message);
+    if (message->from != message->to)
+        ti_network_measure(capture->network, message,
+                           capture->threads[message->receiver->index].attentive_since);
     flight->arrived = true;
     if (!message->communicator)
         plan_link(capture, message, flight->from, flight->to);

@@ -90,7 +90,7 @@ static int push_native_sizes(struct ti_plan *plan, numbers *line, const struct t
     case OP_SCATTER:
     case OP_ALLGATHER:
     case OP_ALLTOALL:
-        plan->native_failed |= common_size(part) > INT32_MAX / part->count;
+        plan->native_failed |= common_size(part) > INT32_MAX / part->members->count;
         push_size(plan, line, common_size(part));
         push_size(plan, line, common_size(part));
         return 2;
@@ -149,7 +149,8 @@ static uint64_t plan_native(struct ti_plan *plan, const struct ti_part *part, in
     }
     ARRAY_FREE(line);
     uint64_t terms = hash_mix(hash_mix(0, part->operation), common_size(part));
-    return hash_mix(terms, (uint64_t)part->root) * (part->index ? 1 : 1 - (uint64_t)part->count);
+    return hash_mix(terms, (uint64_t)part->root) *
+           (part->index ? 1 : 1 - (uint64_t)part->members->count);
 }
 
 static bool ends_stage(const struct ti_part *part, const ti_transfers *transfers, size_t i)
@@ -201,11 +202,11 @@ static uint64_t plan_lowered(struct ti_plan *plan, const struct ti_part *part, u
 static void plan_part(struct ti_plan *plan, const struct ti_part *part, uint64_t request,
                       int64_t time)
 {
-    bool native = plan->native && part->blocking && !part->among_neighbours && !part->groups[1] &&
-                  part->peers->is_everyone;
+    bool native = plan->native && part->blocking && !part->among_neighbours &&
+                  !part->between_groups && part->peers->is_everyone;
     uint64_t share =
         native ? plan_native(plan, part, time) : plan_lowered(plan, part, request, time);
-    quorum_join(&plan->quorum, collective_of(part->activity), part->count, share);
+    quorum_join(&plan->quorum, collective_of(part->activity), part->members->count, share);
 }
 
 static enum operation operation_of(const struct activity *activity, bool between_groups)
@@ -227,16 +228,15 @@ static bool part_init(struct ti_part *part, struct roster *roster, const struct 
         .operation = operation_of(activity, between_groups),
         .blocking = !activity->request,
         .among_neighbours = functions[activity->function].traits & TRAIT_NEIGHBOUR,
+        .between_groups = between_groups,
         .roster = roster,
-        .groups = {roster_group(roster, on->communicator, 0),
-                   between_groups ? roster_group(roster, on->communicator, 1) : NULL},
+        .members = roster_members(roster, on->communicator),
+        .peers = roster_group(roster, on->communicator, between_groups && !on->side),
         .rank = roster_number(roster, activity->thread->rank),
         .root = ROSTER_ABSENT,
     };
-    part->peers = part->groups[between_groups ? !on->side : 0];
-    part->count = part->groups[0]->count + (between_groups ? part->groups[1]->count : 0);
-    int32_t index = roster_group_find(part->groups[on->side], part->rank);
-    part->index = (uint32_t)index + (on->side ? part->groups[0]->count : 0);
+    int32_t index = roster_group_find(part->members, part->rank);
+    part->index = (uint32_t)index;
     if (has_root(part->operation))
         part->root = roster_number(roster, activity->peer);
     return index != ROSTER_ABSENT;
@@ -247,7 +247,7 @@ void ti_collective_plan(struct ti_plan *plan, const struct activity *activity, u
 {
     struct ti_part part;
     bool known = activity->on && part_init(&part, plan->roster, activity);
-    if (known && part.count == 1)
+    if (known && part.members->count == 1)
         return;
     /* The idle ranks in the root group of an intercommunicator name no root. */
     if (!known ||
@@ -274,9 +274,8 @@ void ti_collective_guess(struct ti_plan *plan, const struct state *state, uint64
         .operation = sized ? operation : OP_BARRIER,
         .blocking = true,
         .roster = roster,
-        .groups = {roster->everyone},
+        .members = roster->everyone,
         .peers = roster->everyone,
-        .count = (uint32_t)roster->count,
         .index = (uint32_t)rank,
         .rank = rank,
     };

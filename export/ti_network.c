@@ -36,23 +36,34 @@ struct gathering {
     int64_t last_start;
 };
 
+/* The messages that one call completes shared the receiver's link, and so are one sample. */
+struct batch {
+    uint64_t count, bytes;
+    int64_t start, end;
+    int64_t previous_end; /* until then the link was busy with the batch before */
+    enum ti_reach reach;
+};
+
 struct ti_network {
     const struct trace *trace;
     struct samples messages[2]; /* by reach */
     struct samples collectives;
     struct map gatherings;
+    struct batch *batches; /* by thread */
 };
 
 struct ti_network *ti_network_new(const struct trace *trace)
 {
     struct ti_network *network = NEW(struct ti_network);
     network->trace = trace;
+    network->batches = memory_zeroed(trace->thread_count, sizeof(struct batch));
     return network;
 }
 
 void ti_network_free(struct ti_network *network)
 {
     map_free(&network->gatherings, free);
+    free(network->batches);
     free(network);
 }
 
@@ -66,13 +77,40 @@ static void add_sample(struct samples *samples, uint64_t bytes, int64_t nanoseco
     samples->count++;
 }
 
-void ti_network_measure(struct ti_network *network, const struct message *message,
-                        int64_t nanoseconds)
+static void close_batch(struct ti_network *network, struct batch *batch)
 {
+    if (batch->count)
+        add_sample(&network->messages[batch->reach], batch->bytes, batch->end - batch->start);
+    *batch = (struct batch){.previous_end = batch->end};
+}
+
+static int64_t later(int64_t one, int64_t other)
+{
+    return one > other ? one : other;
+}
+
+void ti_network_measure(struct ti_network *network, const struct message *message,
+                        int64_t attentive_since)
+{
+    struct batch *batch = &network->batches[message->receiver->index];
+    if (batch->count && batch->end != message->receive_time)
+        close_batch(network, batch);
+    int64_t start = later(later(message->send_time, message->post_time),
+                          later(attentive_since, batch->previous_end));
+    /* Of two that were not under way together for long, only the later one tells a duration. */
+    int64_t last_start = later(start, batch->start);
+    bool together = llabs(start - batch->start) <= message->receive_time - last_start;
+    if (batch->count && !together && start < batch->start)
+        return;
+    if (!batch->count || !together)
+        *batch = (struct batch){
+            .start = start, .end = message->receive_time, .previous_end = batch->previous_end};
     const struct trace_rank *ranks = network->trace->ranks;
-    bool apart = ranks[message->from].host_index != ranks[message->to].host_index;
-    add_sample(&network->messages[apart ? REACH_BETWEEN_HOSTS : REACH_WITHIN_HOST], message->bytes,
-               nanoseconds);
+    if (ranks[message->from].host_index != ranks[message->to].host_index)
+        batch->reach = REACH_BETWEEN_HOSTS;
+    batch->start = later(start, batch->start);
+    batch->bytes += message->bytes;
+    batch->count++;
 }
 
 void ti_network_measure_collective(struct ti_network *network, const struct state *state)
@@ -151,8 +189,10 @@ static struct ti_link fit(const struct samples *samples)
                             samples->count};
 }
 
-struct ti_link ti_network_estimate(const struct ti_network *network, enum ti_reach reach)
+struct ti_link ti_network_estimate(struct ti_network *network, enum ti_reach reach)
 {
+    for (uint32_t thread = 0; thread < network->trace->thread_count; thread++)
+        close_batch(network, &network->batches[thread]);
     const struct samples *choices[] = {&network->messages[reach], &network->messages[!reach],
                                        &network->collectives};
     for (size_t i = 0; i < LENGTH(choices); i++)

@@ -20,11 +20,11 @@ struct ti_network;
 struct ti_network *ti_network_new(const struct trace *trace);
 void ti_network_free(struct ti_network *network);
 
-/* `nanoseconds` is how long the message took once both sides were ready for it. */
+/* Takes a message at its `receive`. Its receiver has been inside MPI since `attentive_since`. */
 void ti_network_measure(struct ti_network *network, const struct message *message,
-                        int64_t nanoseconds);
+                        int64_t attentive_since);
 /* Takes a collective call at its `leave`. These count only in a trace without messages. */
 void ti_network_measure_collective(struct ti_network *network, const struct state *state);
-struct ti_link ti_network_estimate(const struct ti_network *network, enum ti_reach reach);
+struct ti_link ti_network_estimate(struct ti_network *network, enum ti_reach reach);
 
 #endif

@@ -65,10 +65,7 @@ uint64_t ti_part_size_from(const struct ti_part *part, uint32_t position, uint32
 
 static int32_t member(const struct ti_part *part, uint32_t index)
 {
-    uint32_t first = part->groups[0]->count;
-    index %= part->count;
-    return index < first ? part->groups[0]->members[index].rank
-                         : part->groups[1]->members[index - first].rank;
+    return part->members->members[index % part->members->count].rank;
 }
 
 /* MPI is free to skip an empty message, so only a barrier's make anyone wait. */
@@ -120,12 +117,12 @@ static void lower_star(const struct ti_part *part, ti_transfers *transfers, enum
 static void lower_tree(const struct ti_part *part, ti_transfers *transfers, enum action_kind kind)
 {
     uint32_t root = (uint32_t)roster_group_find(part->peers, part->root);
-    uint32_t place = (part->index + part->count - root) % part->count;
-    uint32_t levels = 32 - (uint32_t)__builtin_clz(part->count - 1);
+    uint32_t place = (part->index + part->members->count - root) % part->members->count;
+    uint32_t levels = 32 - (uint32_t)__builtin_clz(part->members->count - 1);
     uint64_t bytes = ti_part_size(part);
     for (uint32_t stage = 0; stage < levels; stage++) {
         uint32_t step = 1U << (kind == ACTION_SEND ? levels - 1 - stage : stage);
-        if (place % (2 * step) == 0 && place + step < part->count)
+        if (place % (2 * step) == 0 && place + step < part->members->count)
             add(part, transfers,
                 (struct ti_transfer){stage, kind, member(part, root + place + step), bytes});
         else if (place % (2 * step) == step)
@@ -138,7 +135,7 @@ static void lower_tree(const struct ti_part *part, ti_transfers *transfers, enum
 static void lower_rooted(const struct ti_part *part, ti_transfers *transfers, enum action_kind kind)
 {
     bool is_tree = part->operation == OP_BCAST || part->operation == OP_REDUCE;
-    if (is_tree && part->blocking && !part->groups[1])
+    if (is_tree && part->blocking && !part->between_groups)
         lower_tree(part, transfers, kind);
     else
         lower_star(part, transfers, kind);
@@ -147,15 +144,16 @@ static void lower_rooted(const struct ti_part *part, ti_transfers *transfers, en
 /* Each stage doubles the distance: around the ring, or along the line for a scan. */
 static void lower_doubling(const struct ti_part *part, ti_transfers *transfers, bool wraps)
 {
-    for (uint32_t stage = 0, step = 1; step < part->count; stage++, step *= 2) {
+    for (uint32_t stage = 0, step = 1; step < part->members->count; stage++, step *= 2) {
         uint64_t bytes = ti_part_size(part);
         if (part->operation == OP_ALLGATHER)
-            bytes = part->activity->sent * (2 * step < part->count ? step : part->count - step);
-        int32_t from = member(part, part->index + part->count - step);
+            bytes = part->activity->sent *
+                    (2 * step < part->members->count ? step : part->members->count - step);
+        int32_t from = member(part, part->index + part->members->count - step);
         int32_t to = member(part, part->index + step);
         if (wraps || part->index >= step)
             add(part, transfers, (struct ti_transfer){stage, ACTION_RECEIVE, from, bytes});
-        if (wraps || part->index + step < part->count)
+        if (wraps || part->index + step < part->members->count)
             add(part, transfers, (struct ti_transfer){stage, ACTION_SEND, to, bytes});
     }
 }
@@ -202,7 +200,8 @@ void ti_part_lower(const struct ti_part *part, ti_transfers *transfers)
         add_neighbours(part, transfers, ACTION_SEND, part->activity->on->destinations);
         return;
     }
-    bool doubling = !part->groups[1] && (part->blocking || part->count > DIRECT_LIMIT);
+    bool doubling =
+        !part->between_groups && (part->blocking || part->members->count > DIRECT_LIMIT);
     switch (part->operation) {
     case OP_BCAST:
     case OP_SCATTER:
@@ -224,7 +223,7 @@ void ti_part_lower(const struct ti_part *part, ti_transfers *transfers)
     case OP_BARRIER:
     case OP_ALLREDUCE:
     case OP_ALLGATHER:
-        if (doubling || (part->operation != OP_ALLGATHER && part->count > DIRECT_LIMIT))
+        if (doubling || (part->operation != OP_ALLGATHER && part->members->count > DIRECT_LIMIT))
             lower_doubling(part, transfers, true);
         else
             lower_all_to_all(part, transfers);

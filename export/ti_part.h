@@ -7,14 +7,13 @@
 struct ti_part {
     const struct activity *activity;
     enum operation operation;
-    bool blocking, among_neighbours;
+    bool blocking, among_neighbours, between_groups;
     const struct roster *roster;
-    /* Both groups of an intercommunicator; else the second is NULL. */
-    const struct roster_group *groups[2];
+    const struct roster_group *members; /* of an intercommunicator, both groups */
     /* The group that this rank exchanges data with: the remote one, or else its own. */
     const struct roster_group *peers;
-    uint32_t count, index; /* among the members of both groups */
-    int32_t rank, root;    /* the roster's numbers; `root` may be ROSTER_ABSENT */
+    uint32_t index;     /* among the members */
+    int32_t rank, root; /* the roster's numbers; `root` may be ROSTER_ABSENT */
 };
 
 struct ti_transfer {

@@ -22,7 +22,7 @@ static void place_as_traced(struct ti_platform *platform, const struct trace *tr
 }
 
 void ti_platform_init(struct ti_platform *platform, const struct trace *trace,
-                      const struct roster *roster, const struct ti_network *network)
+                      const struct roster *roster, struct ti_network *network)
 {
     *platform = (struct ti_platform){
         .rank_count = roster->count,

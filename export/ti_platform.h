@@ -18,7 +18,7 @@ struct ti_platform {
 };
 
 void ti_platform_init(struct ti_platform *platform, const struct trace *trace,
-                      const struct roster *roster, const struct ti_network *network);
+                      const struct roster *roster, struct ti_network *network);
 void ti_platform_free(struct ti_platform *platform);
 void ti_platform_write(FILE *file, const struct ti_platform *platform);
 void ti_platform_write_hosts(FILE *file, const struct ti_platform *platform);

@@ -22,10 +22,12 @@ OFFLINE_LIBS += $(OTF2_LIBS)
 LINT_FLAGS += -DWITH_OTF2 $(OTF2_CFLAGS)
 endif
 
-# Installing or removing the library changes this file's name, and so rebuilds what depends on it.
-OTF2_STAMP := $(BUILD)/generated/otf2-$(if $(WITH_OTF2),with,without)
+# This file changes when the library comes or goes, and so rebuilds what depends on that.
+OTF2_STAMP := $(BUILD)/generated/with-otf2
 $(BUILD)/objects/export/otf2.o: $(OTF2_STAMP)
+ifneq ($(shell cat $(OTF2_STAMP) 2>/dev/null),with=$(WITH_OTF2))
+.PHONY: $(OTF2_STAMP)
+endif
 $(OTF2_STAMP):
 	@mkdir -p $(@D)
-	@rm -f $(@D)/otf2-with $(@D)/otf2-without
-	@touch $@
+	@echo with=$(WITH_OTF2) >$@

@@ -166,8 +166,8 @@ static void on_leave(void *context, const struct state *state)
     if (state->kind == STATE_FOLD)
         add_polls(capture, state);
     add(capture, state->thread,
-        (struct otf2_event){state->end, .sent = state->kind == STATE_CALL ? state->bytes : 0,
-                            .object = otf2_state_region(definitions, state), .kind = EVENT_LEAVE});
+        (struct otf2_event){state->end, .object = otf2_state_region(definitions, state),
+                            .kind = EVENT_LEAVE});
 }
 
 static struct otf2_event message_event(struct capture *capture, const struct message *message,

@@ -64,21 +64,16 @@ void otf2_collective_start(struct otf2_requests *requests, const struct activity
     otf2_requests_start(requests, activity->thread, otf2_activity_id(activity), start, EVENT_NONE);
 }
 
-/* False if there is a root and the archive does not hold it. */
+/* False if there is a root and the archive does not hold it. The idle ranks of an
+ * intercommunicator do not know theirs. */
 static bool find_root(const struct otf2_definitions *definitions, const struct activity *activity,
                       struct otf2_event *event)
 {
-    if (activity->role != ROLE_COLLECTIVE || activity->peer == RANK_UNKNOWN)
-        event->peer = OTF2_COLLECTIVE_ROOT_NONE;
-    else if (activity->peer == RANK_NULL)
-        event->peer = OTF2_COLLECTIVE_ROOT_THIS_GROUP;
-    else if (activity->on->communicator->groups[1].count &&
-             activity->peer == activity->thread->rank)
-        event->peer = OTF2_COLLECTIVE_ROOT_SELF;
-    else
-        return (event->peer = otf2_rank_in(definitions, event->object, activity->peer)) !=
-               OTF2_UNDEFINED_UINT32;
-    return true;
+    event->peer = OTF2_COLLECTIVE_ROOT_NONE;
+    if (activity->role != ROLE_COLLECTIVE || activity->peer < 0)
+        return true;
+    event->peer = otf2_rank_in(definitions, event->object, activity->peer);
+    return event->peer != OTF2_UNDEFINED_UINT32;
 }
 
 static void end_on_window(struct otf2_contents *contents, const struct state *state,

@@ -10,7 +10,7 @@
 enum otf2_event_kind {
     EVENT_NONE,  /* keeps the place of a request's start, until it is seen to complete */
     EVENT_ENTER, /* object: the region; peer: the source location; tag: the category */
-    EVENT_LEAVE, /* object: the region; sent: bytes; received: folded calls */
+    EVENT_LEAVE, /* object: the region; received: folded calls */
 
     EVENT_SEND,
     EVENT_SEND_START,

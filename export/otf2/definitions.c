@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 
+#include <string.h>
+
 #define WORLD_NAME "MPI_COMM_WORLD"
 
 enum {
@@ -26,8 +28,8 @@ struct otf2_definitions *otf2_definitions_new(struct trace *trace, struct roster
     definitions->trace = trace;
     definitions->roster = roster;
     otf2_string(definitions, "");
-    struct otf2_communicator world = {
-        otf2_string(definitions, WORLD_NAME), {roster->everyone}, OTF2_UNDEFINED_COMM};
+    struct otf2_communicator world = {otf2_string(definitions, WORLD_NAME), roster->everyone,
+                                      OTF2_UNDEFINED_COMM};
     ARRAY_PUSH(definitions->communicators, world);
     return definitions;
 }
@@ -178,15 +180,17 @@ OTF2_SourceCodeLocationRef otf2_source(struct otf2_definitions *definitions, uin
 static struct otf2_communicator describe(struct otf2_definitions *definitions,
                                          const struct communicator *communicator)
 {
-    struct roster *roster = definitions->roster;
-    const char *name = strcmp(communicator->name, "self") ? communicator->name : "MPI_COMM_SELF";
+    char *name = communicator->groups[1].count
+                     ? string_format("%s (intercommunicator)", communicator->name)
+                     : string_copy(strcmp(communicator->name, "self") ? communicator->name
+                                                                      : "MPI_COMM_SELF");
     const uint32_t *parent =
         map_get(&definitions->references, KEY_COMMUNICATOR, communicator->parent);
-    return (struct otf2_communicator){
-        otf2_string(definitions, name),
-        {roster_group(roster, communicator, 0),
-         communicator->groups[1].count ? roster_group(roster, communicator, 1) : NULL},
-        parent ? *parent : OTF2_UNDEFINED_COMM};
+    struct otf2_communicator described = {otf2_string(definitions, name),
+                                          roster_members(definitions->roster, communicator),
+                                          parent ? *parent : OTF2_UNDEFINED_COMM};
+    free(name);
+    return described;
 }
 
 OTF2_CommRef otf2_communicator(struct otf2_definitions *definitions,
@@ -237,18 +241,12 @@ OTF2_IoHandleRef otf2_handle(struct otf2_definitions *definitions, const struct 
 uint32_t otf2_rank_in(const struct otf2_definitions *definitions, OTF2_CommRef communicator,
                       int32_t trace_rank)
 {
-    const struct roster_group *const *groups =
-        definitions->communicators.items[communicator].groups;
-    int32_t rank = roster_number(definitions->roster, trace_rank);
-    int32_t index = roster_group_find(groups[0], rank);
-    if (index == ROSTER_ABSENT && groups[1])
-        index = roster_group_find(groups[1], rank);
+    int32_t index = roster_group_find(definitions->communicators.items[communicator].group,
+                                      roster_number(definitions->roster, trace_rank));
     return index == ROSTER_ABSENT ? OTF2_UNDEFINED_UINT32 : (uint32_t)index;
 }
 
 uint32_t otf2_member_count(const struct otf2_definitions *definitions, OTF2_CommRef communicator)
 {
-    const struct roster_group *const *groups =
-        definitions->communicators.items[communicator].groups;
-    return groups[0]->count + (groups[1] ? groups[1]->count : 0);
+    return definitions->communicators.items[communicator].group->count;
 }

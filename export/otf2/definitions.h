@@ -10,7 +10,6 @@
 enum otf2_attribute {
     ATTRIBUTE_SOURCE,
     ATTRIBUTE_CATEGORY,
-    ATTRIBUTE_BYTES,
     ATTRIBUTE_CALLS,
 };
 
@@ -25,9 +24,11 @@ struct otf2_source {
     uint32_t line;
 };
 
+/* An intercommunicator is written as one of both its groups, since OTF2 3.0's Python reader
+ * refuses any archive that has an InterComm record. */
 struct otf2_communicator {
     OTF2_StringRef name;
-    const struct roster_group *groups[2]; /* the second only of an intercommunicator */
+    const struct roster_group *group;
     OTF2_CommRef parent;
 };
 
@@ -66,7 +67,7 @@ OTF2_CommRef otf2_communicator(struct otf2_definitions *definitions,
 OTF2_RmaWinRef otf2_window(struct otf2_definitions *definitions, const struct membership *window);
 OTF2_IoHandleRef otf2_handle(struct otf2_definitions *definitions, const struct membership *file);
 
-/* One of the trace's ranks as a rank in its group of the communicator, or OTF2_UNDEFINED_UINT32 if
+/* One of the trace's ranks as a rank of the communicator, or OTF2_UNDEFINED_UINT32 if
  * the archive does not hold it. */
 uint32_t otf2_rank_in(const struct otf2_definitions *definitions, OTF2_CommRef communicator,
                       int32_t trace_rank);

@@ -13,8 +13,6 @@ static OTF2_ErrorCode write_region(OTF2_EvtWriter *writer, OTF2_AttributeList *a
             OTF2_AttributeList_AddStringRef(attributes, ATTRIBUTE_CATEGORY, event->tag);
         return OTF2_EvtWriter_Enter(AT(event), event->object);
     }
-    if (event->sent)
-        OTF2_AttributeList_AddUint64(attributes, ATTRIBUTE_BYTES, event->sent);
     if (event->received)
         OTF2_AttributeList_AddUint64(attributes, ATTRIBUTE_CALLS, event->received);
     return OTF2_EvtWriter_Leave(AT(event), event->object);

@@ -43,8 +43,6 @@ static void write_vocabulary(struct globals *globals)
                     OTF2_TYPE_SOURCE_CODE_LOCATION);
     write_attribute(globals, ATTRIBUTE_CATEGORY, "category", "The program's label for its work",
                     OTF2_TYPE_STRING);
-    write_attribute(globals, ATTRIBUTE_BYTES, "bytes", "What the call sends, or else receives",
-                    OTF2_TYPE_UINT64);
     write_attribute(globals, ATTRIBUTE_CALLS, "calls", "Fruitless polls that the region stands for",
                     OTF2_TYPE_UINT64);
 }
@@ -151,14 +149,8 @@ static void write_communicators(struct globals *globals)
 {
     for (uint32_t i = 0; i < globals->definitions->communicators.count; i++) {
         const struct otf2_communicator *each = &globals->definitions->communicators.items[i];
-        if (each->groups[1])
-            OTF2_GlobalDefWriter_WriteInterComm(
-                globals->writer, i, each->name, group_of(each->groups[0]),
-                group_of(each->groups[1]), OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
-        else
-            OTF2_GlobalDefWriter_WriteComm(globals->writer, i, each->name,
-                                           group_of(each->groups[0]), each->parent,
-                                           OTF2_COMM_FLAG_NONE);
+        OTF2_GlobalDefWriter_WriteComm(globals->writer, i, each->name, group_of(each->group),
+                                       each->parent, OTF2_COMM_FLAG_NONE);
     }
 }
 

@@ -180,12 +180,17 @@ static void oddities(void)
     rankline_region_in("a \"</script>\" \\ \xff\n\xc3\xa9");
     if (rank == 0) {
         MPI_Ssend(out, 1, MPI_BYTE, 1, 41, WORLD);
-        MPI_Send(out, 1, MPI_BYTE, 1, 42, WORLD);
     } else {
         MPI_Probe(0, 41, WORLD, MPI_STATUS_IGNORE);
         MPI_Recv(in[0], 1, MPI_BYTE, 0, 41, WORLD, MPI_STATUS_IGNORE);
     }
     rankline_region_out();
+}
+
+static void unreceived(void)
+{
+    if (rank == 0)
+        MPI_Send(out, 1, MPI_BYTE, 1, 42, WORLD);
 }
 
 static void polls(void)
@@ -245,8 +250,9 @@ int main(int argc, char **argv)
                   SCENE(head_to_head), SCENE(crossed_broadcast),
                   SCENE(collectives),  SCENE(lowered),
                   SCENE(one_sided),    SCENE(files),
-                  SCENE(oddities),     SCENE(polls),
-                  SCENE(sampled),      SCENE(threads)};
+                  SCENE(oddities),     SCENE(unreceived),
+                  SCENE(polls),        SCENE(sampled),
+                  SCENE(threads)};
     int threaded = !strcmp(argv[argc - 1], "threads"), provided, played = 0;
     MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     MPI_Comm_rank(WORLD, &rank);

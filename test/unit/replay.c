@@ -40,9 +40,8 @@ static struct job *lower(enum operation operation, uint32_t count, int32_t root,
         ti_part_lower(&(struct ti_part){.activity = &activity,
                                         .operation = operation,
                                         .blocking = blocking,
-                                        .groups = {&job->group},
+                                        .members = &job->group,
                                         .peers = &job->group,
-                                        .count = count,
                                         .index = i,
                                         .rank = (int32_t)i,
                                         .root = root},
@@ -128,15 +127,22 @@ static void an_allgather_brings_each_rank_all_other_blocks_in_few_messages(void 
 }
 
 static struct trace_rank ranks[] = {{.host_index = 0}, {.host_index = 0}, {.host_index = 1}};
-static const struct trace trace = {.rank_count = 3, .ranks = ranks};
+static const struct trace trace = {.rank_count = 3, .thread_count = 1, .ranks = ranks};
 
-/* Every tenth message is held up for a time slice. */
-static void measure(struct ti_network *network, int32_t to, uint64_t bytes, struct ti_link link)
+/* Calls that each complete `together` messages. Every tenth is held up for a time slice. */
+static void measure(struct ti_network *network, int32_t to, uint64_t bytes, int together,
+                    struct ti_link link)
 {
-    double seconds = link.latency + (double)bytes / link.bandwidth;
-    for (int i = 0; i < 100; i++)
-        ti_network_measure(network, &(struct message){.to = to, .bytes = bytes},
-                           (int64_t)(seconds * 1e9) + (i % 10 ? 0 : 4000000));
+    static const struct thread receiver;
+    static int64_t now;
+    double seconds = link.latency + (double)bytes * together / link.bandwidth;
+    for (int i = 0; i < 100; i++) {
+        struct message message = {
+            .to = to, .bytes = bytes, .receiver = &receiver, .send_time = now};
+        message.receive_time = now += (int64_t)(seconds * 1e9) + (i % 10 ? 0 : 4000000);
+        for (int k = 0; k < together; k++)
+            ti_network_measure(network, &message, 0);
+    }
 }
 
 static void assert_near(double value, double expected)
@@ -151,7 +157,7 @@ static void the_estimate_finds_each_network_despite_outliers(void **state)
     struct ti_network *network = ti_network_new(&trace);
     for (enum ti_reach reach = REACH_WITHIN_HOST; reach <= REACH_BETWEEN_HOSTS; reach++)
         for (uint64_t bytes = 8; bytes < 10000000; bytes *= 5)
-            measure(network, 1 + (int32_t)reach, bytes, links[reach]);
+            measure(network, 1 + (int32_t)reach, bytes, 1 + (int)(bytes % 3), links[reach]);
     for (enum ti_reach reach = REACH_WITHIN_HOST; reach <= REACH_BETWEEN_HOSTS; reach++) {
         assert_near(ti_network_estimate(network, reach).latency, links[reach].latency);
         assert_near(ti_network_estimate(network, reach).bandwidth, links[reach].bandwidth);
@@ -164,7 +170,7 @@ static void with_one_size_the_estimate_still_gives_that_size_its_time(void **sta
     (void)state;
     for (uint64_t bytes = 0; bytes < 10000000; bytes = 30 * bytes + 1) {
         struct ti_network *network = ti_network_new(&trace);
-        measure(network, 1, bytes, (struct ti_link){5e-6, 2e9, 0});
+        measure(network, 1, bytes, 1, (struct ti_link){5e-6, 2e9, 0});
         struct ti_link link = ti_network_estimate(network, REACH_BETWEEN_HOSTS);
         assert_true(link.latency > 0 && link.bandwidth > 0);
         assert_near(link.latency + (double)bytes / link.bandwidth, 5e-6 + (double)bytes / 2e9);
