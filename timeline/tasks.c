@@ -94,7 +94,8 @@ void task_suspend(struct process *process, struct task *task)
 static void read_status(struct task *task, const struct completion *status)
 {
     struct activity *activity = &task->activity;
-    activity->cancelled = status->flags & COMPLETION_CANCELLED;
+    /* Open MPI leaves the flag unset in the status of a file request. */
+    activity->cancelled = task->cancel_requested && status->flags & COMPLETION_CANCELLED;
     activity->failed |= (status->flags & COMPLETION_FAILED) != 0;
     if (activity->role == ROLE_FILE_READ)
         activity->received = status->bytes;
