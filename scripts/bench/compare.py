@@ -5,13 +5,13 @@ import shutil
 from .measuring import Bench, Row, Usage
 
 RANKS = 16
-CALLS = 1_000_000
+CALLS = 500_000
 GROWTH_TARGET = 1.5
 COMMANDS = {
     "dump": "dump big -o /dev/null",
     "dump --unordered": "dump big --unordered -o /dev/null",
     "diff": "diff big big",
-    "convert --logical-time": "convert big --logical-time -o /dev/null",
+    "convert --logical-time": "convert big --logical-time --to paje -o /dev/null",
     "status": "status big",
 }
 
