@@ -44,6 +44,7 @@ struct row {
     struct spread time;
     int64_t mpi_time, waiting;
     struct instance longest; /* of a place */
+    uint64_t completed;      /* bytes whose transfer ended in a place, wherever it started */
 };
 
 /* An ARRAY with a name. */

@@ -164,6 +164,7 @@ static void complete_activities(struct observer *observer, struct lane *lane, st
     }
     for (uint32_t at = 0; at < state->completed.count; at++) {
         const struct activity *activity = state->completed.items[at];
+        call->step->completed += call->counted ? activity->sent + activity->received : 0;
         if (is_intake(activity))
             complete_intake(observer, lane, call, activity);
         else if (activity->message)
@@ -188,6 +189,7 @@ static void infer_volume(struct observer *observer, struct lane *lane, const str
         volume.received = state->bytes;
     else if (role == ROLE_FILE_WRITE || role == ROLE_RMA || role == ROLE_COLLECTIVE)
         volume.sent = state->bytes;
+    call->step->completed += call->counted ? volume.sent + volume.received : 0;
     if (call->counted && (volume.sent || volume.received))
         count_volume(observer, lane, call->step,
                      &(struct activity){.function = state->function,

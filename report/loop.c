@@ -61,18 +61,30 @@ static int64_t piece_time(const struct loop *loop, const struct visits *starts, 
     return calls[starts->items[piece + 1]].start - calls[starts->items[piece]].start;
 }
 
+static int64_t piece_computing(const struct loop *loop, const struct visits *starts, size_t piece)
+{
+    return loop->computing.items[starts->items[piece + 1]] -
+           loop->computing.items[starts->items[piece]];
+}
+
+/* A loop over the neighbours may take much of the time, but not of the computing around it. */
 static bool is_regular(const struct loop *loop, const struct visits *starts, uint64_t length)
 {
     int64_t count = 0;
     int64_t time = 0;
+    int64_t computing = 0;
+    int64_t all_computing = 0;
     for (size_t piece = 0; piece + 1 < starts->count; piece++) {
+        all_computing += piece_computing(loop, starts, piece);
         if (starts->items[piece + 1] - starts->items[piece] == length) {
             count++;
             time += piece_time(loop, starts, piece);
+            computing += piece_computing(loop, starts, piece);
         }
     }
     return ratio(count, (int64_t)starts->count - 1) >= MIN_REGULAR_COUNT &&
-           sample_share(loop, time) >= MIN_REGULAR_TIME;
+           sample_share(loop, time) >= MIN_REGULAR_TIME &&
+           (double)computing >= MIN_REGULAR_TIME * (double)all_computing;
 }
 
 static bool is_steady(const struct loop *loop, const struct visits *starts)
@@ -201,6 +213,7 @@ static void loop_choose_anchor(struct loop *loop)
             loop_follow(loop, *call);
     }
     ARRAY_FREE(loop->calls);
+    ARRAY_FREE(loop->computing);
 }
 
 void loop_add(struct loop *loop, int32_t rank, struct loop_call call)
@@ -210,6 +223,8 @@ void loop_add(struct loop *loop, int32_t rank, struct loop_call call)
         loop_follow(loop, call);
         return;
     }
+    int64_t before = loop->calls.count ? loop->computing.items[loop->calls.count - 1] : 0;
+    ARRAY_PUSH(loop->computing, before + call.start - call.ready);
     ARRAY_PUSH(loop->calls, call);
     if (loop->calls.count == SAMPLE_CALLS)
         loop_choose_anchor(loop);
@@ -232,5 +247,6 @@ void loop_finish(struct loop *loop, struct analysis *analysis)
 void loop_free(struct loop *loop)
 {
     ARRAY_FREE(loop->calls);
+    ARRAY_FREE(loop->computing);
     series_free(&loop->series);
 }

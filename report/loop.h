@@ -23,6 +23,7 @@ struct anchor {
 /* A zeroed loop is ready for calls. */
 struct loop {
     ARRAY(struct loop_call) calls; /* until the anchor is chosen */
+    ARRAY(int64_t) computing;      /* up to each of them */
     bool anchored;
     struct anchor anchor;
     int32_t rank;

@@ -43,6 +43,7 @@ static void row_add_step(struct row *row, const struct step *step, struct map *s
     row->name = functions[step->place->function].name;
     row->function = step->place->function;
     row->calls += step->calls;
+    row->completed += step->completed;
     volume_add(&row->volume, step->volume);
     instance_keep_longer(&row->longest, step->longest);
     share_add(shares, &row->time, step->time);

@@ -13,6 +13,7 @@ struct step {
     uint64_t calls;
     int64_t time;
     struct volume volume;
+    uint64_t completed;
     struct instance longest;
 };
 

@@ -144,12 +144,10 @@ static const char *transfer_advice(const struct row *site, int64_t cost)
     int64_t each = site->calls ? cost / (int64_t)site->calls : cost;
     if (each < QUICK_CALL)
         return "The calls are quick but many: make fewer and larger ones.";
-    if (!site->volume.bytes || !site->calls)
-        return "Move less data, or overlap it with computing. A large message may also be stalled "
-               "until the other rank calls MPI again.";
-    if ((each - STALLED_CALL) / STALLED_BYTE > (int64_t)(site->volume.bytes / site->calls))
-        return "That is too slow for so little data: the ranks may be competing for CPUs, or a "
-               "partner makes no progress until it calls MPI again.";
+    if (site->calls &&
+        (each - STALLED_CALL) / STALLED_BYTE > (int64_t)(site->completed / site->calls))
+        return "That is slow for so little data: the ranks may be competing for CPUs, or a "
+               "partner may make no progress until its next MPI call.";
     return "Move less data, or overlap it with computing.";
 }
 

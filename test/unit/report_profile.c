@@ -199,6 +199,21 @@ static void a_loop_longer_than_the_sample_is_followed_in_groups(void **state)
     scene_close(&scene);
 }
 
+static void a_slow_exchange_with_each_neighbour_is_not_the_main_loop(void **state)
+{
+    (void)state;
+    struct scene scene = scene_open(1, NULL);
+    int64_t now = 0;
+    for (int step = 0; step < 20; step++) {
+        now += 10;
+        for (int neighbour = 0; neighbour < 6; neighbour++, now += 10)
+            CALL(0, Send, now, now + 10, .peer = RANK_NULL, .site = 1);
+        CALL(0, Barrier, now, now, .site = 2);
+    }
+    assert_int_equal(ANALYSE(now)->iterations.count, 20);
+    scene_close(&scene);
+}
+
 static void a_burst_of_calls_is_not_the_main_loop(void **state)
 {
     (void)state;
@@ -332,6 +347,7 @@ int main(void)
         cmocka_unit_test(a_slow_marked_iteration_is_put_down_to_the_busy_rank),
         cmocka_unit_test(the_main_loop_is_found_whether_it_computes_first_or_last),
         cmocka_unit_test(a_loop_longer_than_the_sample_is_followed_in_groups),
+        cmocka_unit_test(a_slow_exchange_with_each_neighbour_is_not_the_main_loop),
         cmocka_unit_test(a_burst_of_calls_is_not_the_main_loop),
         cmocka_unit_test(a_call_that_unlike_phases_share_is_not_the_main_loop),
         cmocka_unit_test(what_is_left_behind_and_bad_placement_get_warnings),
