@@ -6,9 +6,18 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+static bool silent;
+
+void command_fall_silent(void)
+{
+    silent = true;
+}
+
 /* One write, so that the line stays whole among a job's output. */
 static void say_line(const char *format, va_list arguments)
 {
+    if (silent)
+        return;
     char text[2 * PATH_MAX];
     vsnprintf(text, sizeof text, format, arguments);
     char *line = NULL;

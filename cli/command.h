@@ -65,6 +65,9 @@ struct input {
  * applies the setting flags, --ranks and --window. */
 bool input_open(struct input *input, const struct invocation *invocation, int operand,
                 struct failure *failure);
+/* The same, through trace_open_provisional(). Not for use with --window. */
+bool input_open_provisional(struct input *input, const struct invocation *invocation, int operand,
+                            struct failure *failure);
 /* The path that a TRACE operand stands for: `run1` finds run1.rankline, or else run1.paje. The
  * caller frees it. NULL on failure. */
 char *input_find(const struct invocation *invocation, int operand, struct failure *failure);
@@ -75,5 +78,7 @@ void input_close(struct input *input);
 void command_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The same; returns EXIT_BAD_INPUT. */
 int command_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Those two print nothing from now on: in a team of processes, one speaks for all. */
+void command_fall_silent(void);
 
 #endif

@@ -3,6 +3,8 @@
 #include "cli/command.h"
 #include "cli/formats.h"
 #include "compare/logical.h"
+#include "paje/parallel.h"
+#include "team/team.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +13,7 @@ struct conversion {
     const struct format *format;
     const char *output; /* NULL is beside the trace */
     bool logical, unordered;
+    const struct team *team; /* NULL without --mpi */
 };
 
 static bool conversion_read(struct conversion *conversion, const struct invocation *invocation,
@@ -29,6 +32,9 @@ static bool conversion_read(struct conversion *conversion, const struct invocati
         return false;
     if (unordered && conversion->format->bit == FORMAT_TI)
         return fail(failure, "--unordered changes the order of the calls, so ti could not replay");
+    if (conversion->team && conversion->format->bit != FORMAT_PAJE)
+        return fail(failure, "--mpi writes Paje only; leave it out for %s",
+                    conversion->format->name);
     return true;
 }
 
@@ -45,7 +51,10 @@ static bool conversion_prepare(const struct conversion *conversion,
                                const struct invocation *invocation, struct input *input,
                                char **path, struct failure *failure)
 {
-    if (!input_open(input, invocation, 0, failure))
+    /* A pass that every process makes alike gains nothing from the team, so one is saved. */
+    bool provisional =
+        conversion->team && !conversion->logical && !invocation_flag(invocation, "window");
+    if (!(provisional ? input_open_provisional : input_open)(input, invocation, 0, failure))
         return false;
     *path = conversion->output ? string_copy(conversion->output)
                                : format_path_beside(conversion->format, input->trace->path);
@@ -56,20 +65,37 @@ static bool conversion_prepare(const struct conversion *conversion,
     return input->trace;
 }
 
-static int convert(const struct invocation *invocation)
+static int convert_with(const struct team *team, const struct invocation *invocation)
 {
     struct failure failure;
-    struct conversion conversion = {0};
+    struct conversion conversion = {.team = team};
     struct input input = {0};
     char *path = NULL;
     bool fine = conversion_read(&conversion, invocation, &failure) &&
                 conversion_prepare(&conversion, invocation, &input, &path, &failure);
-    fine = fine && conversion.format->write(input.trace, &input.view, path, &failure);
+    if (team)
+        fine = team->agree(fine, &failure) &&
+               paje_write_parallel(input.trace, &input.view, path, &failure);
+    else
+        fine = fine && conversion.format->write(input.trace, &input.view, path, &failure);
+    if (team && team->rank > 0)
+        command_fall_silent();
     input_close(&input);
     if (fine && !conversion.output)
         command_say("wrote %s", path);
     free(path);
     return fine ? EXIT_FINE : command_refuse("%s", failure.text);
+}
+
+static int convert(const struct invocation *invocation)
+{
+    if (!invocation_flag(invocation, "mpi"))
+        return convert_with(NULL, invocation);
+    struct failure failure;
+    const struct team *team = team_join(&failure);
+    int status = team ? convert_with(team, invocation) : command_refuse("%s", failure.text);
+    team_leave();
+    return status;
 }
 
 const struct command convert_command = {
@@ -94,6 +120,9 @@ const struct command convert_command = {
              "gives the same bytes"},
             {"unordered", 0, NULL,
              "logical time that also does not depend on the order in which messages were received"},
+            {"mpi", 0, NULL,
+             "share the writing of a Paje file among the processes of mpirun; the bytes are the "
+             "same"},
             {0},
         },
     .shared_flags = TAKES_VIEW | TAKES_VIEW_SETTINGS,

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+typedef struct trace *trace_opener(const char *path, struct failure *failure);
+
 static bool is_folder(const char *path)
 {
     struct stat status;
@@ -54,12 +56,12 @@ char *input_find(const struct invocation *invocation, int operand, struct failur
 }
 
 static struct trace *open_operand(const struct invocation *invocation, int operand,
-                                  struct failure *failure)
+                                  trace_opener *open_recording, struct failure *failure)
 {
     char *path = input_find(invocation, operand, failure);
     if (!path)
         return NULL;
-    struct trace *trace = (is_folder(path) ? trace_open_recording : trace_open_paje)(path, failure);
+    struct trace *trace = (is_folder(path) ? open_recording : trace_open_paje)(path, failure);
     free(path);
     return trace;
 }
@@ -68,7 +70,7 @@ static bool fit_view(struct input *input, const struct invocation *invocation,
                      struct failure *failure)
 {
     const struct trace *trace = input->trace;
-    if (input->view.from > trace->duration)
+    if (input->view.from && input->view.from > trace->duration)
         return fail(failure, "--window %s starts after the end of %s, which lasts %s",
                     invocation_flag(invocation, "window"), trace->path,
                     text_duration((double)trace->duration * 1e-9).text);
@@ -78,14 +80,14 @@ static bool fit_view(struct input *input, const struct invocation *invocation,
     return !ranks || input->view.ranks;
 }
 
-bool input_open(struct input *input, const struct invocation *invocation, int operand,
-                struct failure *failure)
+static bool input_open_by(struct input *input, const struct invocation *invocation, int operand,
+                          trace_opener *open_recording, struct failure *failure)
 {
     *input = (struct input){.view = VIEW_ALL};
     const char *window = invocation_flag(invocation, "window");
     if (window && !selection_window(window, &input->view, failure))
         return false;
-    input->trace = open_operand(invocation, operand, failure);
+    input->trace = open_operand(invocation, operand, open_recording, failure);
     if (!input->trace)
         return false;
     if (!fit_view(input, invocation, failure)) {
@@ -97,6 +99,18 @@ bool input_open(struct input *input, const struct invocation *invocation, int op
         settings_apply(&input->trace->settings, environ, NULL);
     settings_apply(&input->trace->settings, invocation->settings, NULL);
     return true;
+}
+
+bool input_open(struct input *input, const struct invocation *invocation, int operand,
+                struct failure *failure)
+{
+    return input_open_by(input, invocation, operand, trace_open_recording, failure);
+}
+
+bool input_open_provisional(struct input *input, const struct invocation *invocation, int operand,
+                            struct failure *failure)
+{
+    return input_open_by(input, invocation, operand, trace_open_provisional, failure);
 }
 
 void input_close(struct input *input)

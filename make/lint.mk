@@ -13,7 +13,7 @@ LINT_PYTHON = $(filter %.py,$(LINT_FILES))
 LINT_TYPED = $(filter-out test/%,$(LINT_PYTHON))
 LINT_SHELL = $(shell grep -lsE '^.!/bin/(ba)?sh' /dev/null $(filter-out %.md %.py %.c %.tesh,$(LINT_FILES))) \
 	$(filter %.bash,$(LINT_FILES))
-LINT_FLAGS += $(PROJECT_FLAGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc -show)))
+LINT_FLAGS += $(PROJECT_FLAGS) $(WARNINGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc -show)))
 
 .PHONY: lint lint-c lint-python lint-shell lint-page
 lint:

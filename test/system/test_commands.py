@@ -9,7 +9,8 @@ import subprocess
 
 import pytest
 
-from harness import RANKLINE, ROOT, environment, program, rankline, read_paje, run, trace
+from harness import (RANKLINE, ROOT, environment, launch_line, program, rankline, read_paje, run,
+                     trace)
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +96,15 @@ def test_convert_gives_the_jobs_own_paje_file_by_every_route(job, here):
     assert rankline("convert", "-o", "-", "run1.rankline/", cwd=here).stdout == expected
     rankline("convert", "run1", "--output=a b.paje.gz", cwd=here)
     assert gzip.decompress((here / "a b.paje.gz").read_bytes()).decode() == expected
+
+
+def test_under_mpi_one_process_speaks_for_all(job, here):
+    def convert(*words, status=0):
+        return run(launch_line([RANKLINE, "convert", "--mpi", *words]), here, status=status).stderr
+
+    assert convert("run1") == "rankline: wrote run1.paje\n"
+    assert (here / "run1.paje").read_text() == (job / "run1.paje").read_text()
+    assert convert("run1", "--to", "json", status=2).count("--mpi writes Paje only") == 1
 
 
 def test_the_format_follows_the_name_of_the_output(here):
