@@ -14,8 +14,12 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_SECONDS = 15,
+    /* A mover that has not acted within a round is taken to have died. */
+    ROUND_SECONDS = 4,
+    MAX_ROUNDS = 8,
     RETRY_MICROSECONDS = 500,
+    /* For the first rank of a host to act, so that the rest only have to join. */
+    DEFERENCE_MICROSECONDS = 2000,
 };
 
 enum step {
@@ -31,6 +35,7 @@ struct claimant {
     const struct settings *settings;
     struct job_file job;
     char output[PATH_MAX]; /* the name being tried */
+    int round;
 };
 
 bool folder_has_open_ranks(const char *folder)
@@ -151,7 +156,7 @@ static enum step examine_folder(const struct claimant *claimant, int folder, boo
     if (!is_recording || !may_replace || is_other_job ||
         (in_use == LOCK_UNSUPPORTED && folder_has_open_ranks(claim->folder)))
         return STEP_NEXT_NAME;
-    return retire_folder(claim->folder, folder) ? STEP_AGAIN : STEP_NEXT_NAME;
+    return retire_folder(claim->folder, folder, claimant->round) ? STEP_AGAIN : STEP_NEXT_NAME;
 }
 
 static enum step try_name(struct claimant *claimant, const char *output, int attempt,
@@ -194,13 +199,18 @@ bool claim_folder(struct claim *claim, const char *output, const struct launch *
     claim->job_file.descriptor = -1;
     claim->world_lock = JOB_LOCK_WORLDS + (off_t)(launch->world % (1 << 30));
 
-    int64_t deadline = clock_monotonic() + INT64_C(1000000000) * PATIENCE_SECONDS;
+    int64_t start = clock_monotonic();
     enum step step = STEP_AGAIN;
-    while (step == STEP_AGAIN && clock_monotonic() < deadline) {
+    while (step == STEP_AGAIN && claimant.round < MAX_ROUNDS) {
+        int64_t waited = (clock_monotonic() - start) / 1000;
+        claimant.round = (int)(waited / 1000000 / ROUND_SECONDS);
+        refresh_parent_of(output);
         /* Other ranks may have passed over a name that has come free since. */
         step = try_names(&claimant, output, false);
         if (step != STEP_JOINED)
-            step = try_names(&claimant, output, true);
+            step = launch_is_first_on_host() || waited >= DEFERENCE_MICROSECONDS
+                       ? try_names(&claimant, output, true)
+                       : STEP_AGAIN;
         if (step == STEP_AGAIN)
             usleep(RETRY_MICROSECONDS);
     }

@@ -3,6 +3,7 @@
 #include "preload/clock.h"
 #include "preload/message.h"
 #include "preload/quiet_child.h"
+#include "preload/tracer.h"
 #include "recording/folder.h"
 
 #include <errno.h>
@@ -12,6 +13,8 @@
 
 enum {
     LONGEST_NAP_MICROSECONDS = 20000,
+    /* All ranks test the same lock, so each does it more rarely in a bigger job. */
+    NAP_MICROSECONDS_PER_RANK = 100,
 };
 
 struct waiting {
@@ -21,7 +24,8 @@ struct waiting {
 
 static struct waiting waiting_for(double seconds)
 {
-    return (struct waiting){clock_monotonic() + (int64_t)(seconds * 1e9), 100};
+    useconds_t nap = (useconds_t)tracer.process.stored.world_size * NAP_MICROSECONDS_PER_RANK;
+    return (struct waiting){clock_monotonic() + (int64_t)(seconds * 1e9), nap};
 }
 
 static bool waiting_goes_on(struct waiting *waiting)

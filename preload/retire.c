@@ -10,15 +10,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #define OLD_SUFFIX ".old"
-
-enum {
-    ABANDONED_AFTER_SECONDS = 10,
-    MAX_ABANDONED = 100,
-};
 
 static bool is_ranks_file(const char *name)
 {
@@ -56,39 +50,25 @@ static void remove_tree(const char *folder)
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-enum election {
-    ELECTED,
-    NOT_ELECTED,
-    NO_ELECTION,
-};
-
-/* A marker stays in the folder for good, so that a slow rank cannot win after the move. One that
- * is old was left by a job that died, or came back with a folder that the user renamed. */
-static enum election elect_mover(int folder, char *marker, size_t size)
+void refresh_parent_of(const char *path)
 {
-    for (int round = 1; round <= MAX_ABANDONED; round++) {
-        snprintf(marker, size, "%d" FOLDER_RETIRED_SUFFIX, round);
-        if (mkdirat(folder, marker, 0777) == 0)
-            return ELECTED;
-        struct stat status;
-        if (errno != EEXIST)
-            return errno == ENOENT ? NOT_ELECTED : NO_ELECTION;
-        if (fstatat(folder, marker, &status, 0) != 0 ||
-            time(NULL) - status.st_mtime < ABANDONED_AFTER_SECONDS)
-            return NOT_ELECTED;
-    }
-    return NO_ELECTION;
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%.*s", (int)(strrchr(path, '/') - path + 1), path);
+    int descriptor = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0)
+        close(descriptor);
 }
 
 static bool is_still_at(int descriptor, const char *path)
 {
     struct stat opened;
     struct stat named;
+    refresh_parent_of(path);
     return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
            opened.st_ino == named.st_ino;
 }
 
-bool retire_folder(const char *folder, int descriptor)
+bool retire_folder(const char *folder, int descriptor, int round)
 {
     char old[PATH_MAX];
     char doomed[PATH_MAX];
@@ -97,9 +77,12 @@ bool retire_folder(const char *folder, int descriptor)
     if (!folder_name(old, sizeof old, folder, 1, OLD_SUFFIX) ||
         !folder_name(doomed, sizeof doomed, folder, 1, marker))
         return false;
-    enum election election = elect_mover(descriptor, marker, sizeof marker);
-    if (election != ELECTED || !is_still_at(descriptor, folder))
-        return election != NO_ELECTION;
+    /* The marker stays in the folder for good, so that a slow rank cannot win after the move. */
+    snprintf(marker, sizeof marker, "%d" FOLDER_RETIRED_SUFFIX, round);
+    if (mkdirat(descriptor, marker, 0777) != 0)
+        return errno == EEXIST || errno == ENOENT;
+    if (!is_still_at(descriptor, folder))
+        return true;
 
     /* The others wait for the move, so the slow deletion comes after it. */
     struct stat status;
