@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "base/text.h"
 #include "settings/spelling.h"
 
 #include <string.h>
@@ -23,6 +24,11 @@ const struct command *commands_find(const char *name, struct failure *failure)
             return *each;
         if ((*each)->summary)
             guess_offer(&guess, word_of((*each)->name));
+    }
+    if (text_starts_with(basename(name), "mpi") || !strcmp(name, "srun")) {
+        fail(failure, "'%s' is not a command; to trace a job, use `rankline run -- %s ...`", name,
+             name);
+        return NULL;
     }
     fail(failure, "'%s' is not a command%s", name,
          guess.best.length ? guess_hint(&guess, "rankline ").text : "; see `rankline --help`");

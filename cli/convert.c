@@ -6,6 +6,7 @@
 #include "paje/parallel.h"
 #include "team/team.h"
 
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -46,6 +47,16 @@ static bool is_same_file(const char *path, const char *other)
            first.st_ino == second.st_ino;
 }
 
+static bool check_spares_trace(const char *path, const char *trace_path, struct failure *failure)
+{
+    char *copy = string_copy(path);
+    bool inside = strcmp(path, "-") != 0 && is_same_file(dirname(copy), trace_path);
+    free(copy);
+    return (!inside && !is_same_file(path, trace_path)) ||
+           fail(failure, "%s is %sthe trace being read; name another output with -o", path,
+                inside ? "inside " : "");
+}
+
 /* Sets `path`, which the caller frees, as soon as it is known. */
 static bool conversion_prepare(const struct conversion *conversion,
                                const struct invocation *invocation, struct input *input,
@@ -58,8 +69,8 @@ static bool conversion_prepare(const struct conversion *conversion,
         return false;
     *path = conversion->output ? string_copy(conversion->output)
                                : format_path_beside(conversion->format, input->trace->path);
-    if (is_same_file(*path, input->trace->path))
-        return fail(failure, "%s is the trace being read; name another output with -o", *path);
+    if (!check_spares_trace(*path, input->trace->path, failure))
+        return false;
     if (conversion->logical)
         input->trace = trace_logical(input->trace, conversion->unordered, failure);
     return input->trace;

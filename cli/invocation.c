@@ -46,6 +46,10 @@ static bool refuse_unknown(const struct parser *parser, const char *word)
     if (guess.best.length)
         return fail(parser->failure, "%s has no flag %.*s%s", command->name, length, word,
                     guess_hint(&guess, "--").text);
+    if (command->shared_flags & TAKES_LAUNCH_LINE && word_index(word_of(word), "-n -np") >= 0)
+        return fail(parser->failure,
+                    "%s has no flag %s; name the launcher first, as in `-- mpirun %s 4 ./app`",
+                    command->name, word, word);
     return fail(parser->failure, "%s has no flag %.*s; see `rankline %s --help`", command->name,
                 length, word, command->name);
 }

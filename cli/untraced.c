@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/executable.h"
+#include "recording/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Each function here sets `cause` and returns false if it finds one. */
+/* Each check sets `cause` and returns false if it finds one. */
 
 /* The tracer makes the folders that are missing, so what counts is the nearest one that exists. */
 static bool check_output(const char *output, struct failure *cause)
@@ -90,16 +91,27 @@ static bool check_line(char *const *line, struct failure *cause)
     return true;
 }
 
+static void guess_cause(int status, struct failure *cause)
+{
+    if (status)
+        fail(cause, "it ended with status %d, probably before any rank got through MPI_Init",
+             status);
+    else
+        fail(cause, "no process called MPI_Init, unless the ranks lost LD_PRELOAD on the way or "
+                    "ran on hosts that do not share this folder");
+}
+
 void untraced_explain(char *const *line, const char *output, int status)
 {
     struct failure cause;
-    if (!check_line(line, &cause) || !check_output(output, &cause))
-        command_say("the job left no trace: %s", cause.text);
-    else if (status)
-        command_say("the job left no trace: it ended with status %d, probably before any rank got "
-                    "through MPI_Init",
-                    status);
+    if (check_line(line, &cause) && check_output(output, &cause))
+        guess_cause(status, &cause);
+    char *folder = string_format("%s" FOLDER_SUFFIX, output);
+    struct job_file job;
+    if (folder_read_job(folder, &job))
+        command_say("the job left no trace (%s is another run's): %s", strrchr(folder, '/') + 1,
+                    cause.text);
     else
-        command_say("the job left no trace: no process called MPI_Init, unless the ranks lost "
-                    "LD_PRELOAD on the way or ran on hosts that do not share this folder");
+        command_say("the job left no trace: %s", cause.text);
+    free(folder);
 }

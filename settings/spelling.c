@@ -134,7 +134,7 @@ struct hint guess_hint(const struct guess *guess, const char *prefix)
 {
     struct hint hint = {""};
     if (guess->best.length)
-        snprintf(hint.text, sizeof hint.text, "; did you mean %s%.*s?", prefix, guess->best.length,
+        snprintf(hint.text, sizeof hint.text, " (did you mean %s%.*s?)", prefix, guess->best.length,
                  guess->best.text);
     return hint;
 }

@@ -35,7 +35,7 @@ struct hint {
 };
 
 void guess_offer(struct guess *guess, struct word candidate);
-/* "; did you mean PREFIXbest?", or "". */
+/* " (did you mean PREFIXbest?)", or "". */
 struct hint guess_hint(const struct guess *guess, const char *prefix);
 
 #endif

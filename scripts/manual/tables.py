@@ -63,4 +63,4 @@ def read_commands(rankline: Path) -> list[Command]:
 
 
 def all_settings(commands: list[Command]) -> list[Flag]:
-    return max((command.settings for command in commands), key=len, default=[])
+    return max((command.settings for command in commands), key=len)

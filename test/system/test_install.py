@@ -142,7 +142,7 @@ def test_uninstall_takes_back_all_that_install_staged_and_nothing_else(home, tmp
     (stage / "opt/bin/other").touch()
     variables = [f"DESTDIR={stage}", "PREFIX=/opt"]
     run(["make", "install", *variables], home / "rankline", QUICK)
-    assert {"opt/bin/rankline", "opt/lib/libtrace.so", "opt/include/rankline.h"} < files_under(stage)
+    assert {"bin/rankline", "lib/libtrace.so", "include/rankline.h"} < files_under(stage / "opt")
     run(["make", "uninstall", *variables], home / "rankline", QUICK)
     assert files_under(stage) == {"opt/bin/other"}
 

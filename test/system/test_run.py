@@ -153,6 +153,8 @@ def test_a_job_that_left_no_trace_is_explained(tmp_path):
     assert "no process called MPI_Init" in explanation("true")
     assert "status 3" in explanation("sh", "-c", "exit 3", status=3)
     assert "cannot be written" in explanation("-o", "still.c/trace", "true")
+    rankline("run", *everyday(), cwd=tmp_path)
+    assert "trace.rankline is another run's" in explanation("true")
 
 
 def test_an_mpi_that_was_not_built_for_is_explained(tmp_path):
