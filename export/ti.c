@@ -28,10 +28,11 @@ static bool write_script(struct conversion *conversion, struct failure *failure)
     return !error || fail(failure, "cannot write %s: %s", conversion->folder.path, strerror(error));
 }
 
-static bool write_actions(struct conversion *conversion, bool native, struct failure *failure)
+static bool write_actions(struct conversion *conversion, enum ti_style style,
+                          struct failure *failure)
 {
     struct ti_plan *plan = &conversion->plan;
-    *plan = (struct ti_plan){.roster = &conversion->roster, .native = native};
+    *plan = (struct ti_plan){.roster = &conversion->roster, .style = style};
     plan->spool = spool_open(conversion->folder.temporary, (uint32_t)conversion->roster.count,
                              sizeof(union ti_record), failure);
     if (!plan->spool)
@@ -75,8 +76,9 @@ static void write_notes(FILE *file, const struct conversion *conversion)
             conversion->roster.count);
     if (conversion->roster.count < conversion->trace->rank_count)
         report(file, conversion, "the ranks are numbered from 0, and collectives span only them");
-    if (!conversion->plan.native)
-        report(file, conversion, "all collectives are messages, as SimGrid's own would not do");
+    if (conversion->plan.style != COLLECTIVES_NATIVE)
+        report(file, conversion,
+               "all collectives are messages, as SimGrid's own would deadlock or overflow");
     for (enum ti_loss loss = 0; loss < LOSS_KINDS; loss++) {
         char *remark = ti_losses_describe(&conversion->plan.losses, loss);
         if (remark)
@@ -99,8 +101,13 @@ static bool write_file(const struct conversion *conversion, const char *name,
 
 static bool write_folder(struct conversion *conversion, struct failure *failure)
 {
-    return write_actions(conversion, true, failure) &&
-           (!conversion->plan.native_failed || write_actions(conversion, false, failure)) &&
+    if (!write_actions(conversion, COLLECTIVES_NATIVE, failure))
+        return false;
+    const struct ti_plan *plan = &conversion->plan;
+    bool threaded = plan->losses.counts[LOSS_THREAD];
+    bool again = plan->native_failed || (threaded && plan->losses.counts[LOSS_WAIT]);
+    return (!again || write_actions(conversion, threaded ? COLLECTIVES_STARTED : COLLECTIVES_STAGED,
+                                    failure)) &&
            write_file(conversion, "index.txt", write_index, failure) &&
            write_file(conversion, "platform.xml", write_platform, failure) &&
            write_file(conversion, "hosts", write_hosts, failure) &&

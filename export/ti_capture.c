@@ -80,7 +80,7 @@ static void plan_computing(struct capture *capture, int32_t rank)
     struct rank_clock *clock = &capture->ranks[rank];
     if (clock->unplanned)
         ti_plan_add(capture->plan, rank,
-                    (struct action){ACTION_COMPUTE, .nanoseconds = clock->unplanned});
+                    (struct action){.kind = ACTION_COMPUTE, .nanoseconds = clock->unplanned});
     clock->unplanned = 0;
 }
 
@@ -92,7 +92,8 @@ static uint64_t plan_action(struct capture *capture, int32_t rank, struct action
 
 static void plan_wait(struct capture *capture, int32_t rank, uint64_t request, int64_t time)
 {
-    plan_action(capture, rank, (struct action){ACTION_WAIT, .time = time, .request = request});
+    plan_action(capture, rank,
+                (struct action){.kind = ACTION_WAIT, .time = time, .request = request});
 }
 
 /* Returns the part of a thread's `duration` that its rank's other threads have not covered. */
@@ -135,7 +136,7 @@ static void plan_sleep(struct capture *capture, const struct state *state)
     int64_t slept = occupy(capture, state->thread, overlap(capture, state->start, state->end));
     if (slept)
         plan_action(capture, rank_of(capture, state->thread),
-                    (struct action){ACTION_SLEEP, .nanoseconds = slept});
+                    (struct action){.kind = ACTION_SLEEP, .nanoseconds = slept});
 }
 
 static void on_thread_begin(void *context, const struct thread *thread, int64_t time)
@@ -158,6 +159,20 @@ static void on_thread_end(void *context, const struct thread *thread, int64_t ti
     plan_computing(capture, rank_of(capture, thread));
 }
 
+static void plan_collectives(struct capture *capture, const struct state *state, int64_t time)
+{
+    for (uint32_t i = 0; i < state->started.count && in_window(capture, time); i++) {
+        const struct activity *activity = state->started.items[i];
+        if (!ti_collective_is_replayed(activity->function) || activity->failed)
+            continue;
+        plan_computing(capture, rank_of(capture, state->thread));
+        if (state->unfinished)
+            lose(capture, LOSS_COLLECTIVE);
+        else
+            ti_collective_plan(capture->plan, activity, activity_request(activity), time);
+    }
+}
+
 static void on_enter(void *context, const struct state *state)
 {
     struct capture *capture = context;
@@ -166,12 +181,14 @@ static void on_enter(void *context, const struct state *state)
         return;
     bool polls = state->kind == STATE_FOLD || functions[state->function].traits & TRAIT_POLL;
     advance(capture, state->thread, state->start, polls);
+    if (capture->plan->style == COLLECTIVES_STARTED)
+        plan_collectives(capture, state, state->start);
     for (uint32_t i = 0; i < state->started.count && state->start <= capture->view->to; i++) {
         const struct activity *activity = state->started.items[i];
         if (activity->role != ROLE_RECEIVE)
             continue;
         uint64_t *address = map_ensure(&capture->posts, (uint64_t)rank, activity->id, 8);
-        *address = plan_action(capture, rank, (struct action){ACTION_NONE});
+        *address = plan_action(capture, rank, (struct action){.kind = ACTION_NONE});
     }
 }
 
@@ -188,7 +205,7 @@ static void on_send(void *context, const struct message *message)
     }
     struct flight *flight = map_ensure(&capture->flights, message->id, 0, sizeof *flight);
     *flight = (struct flight){
-        .address = plan_action(capture, from, (struct action){ACTION_NONE}),
+        .address = plan_action(capture, from, (struct action){.kind = ACTION_NONE}),
         .bytes = message->bytes,
         .from = from,
         .to = to,
@@ -221,10 +238,16 @@ static void plan_message(struct capture *capture, uint64_t message, int32_t tag,
                          uint64_t post_address, uint64_t request)
 {
     struct flight *flight = map_take(&capture->flights, message, 0);
-    union ti_record send = {{ACTION_SEND, .peer = flight->to, .tag = tag, .bytes = flight->bytes,
+    union ti_record send = {{.kind = ACTION_SEND,
+                             .peer = flight->to,
+                             .tag = tag,
+                             .bytes = flight->bytes,
                              .request = message_request(message)}};
-    union ti_record receive = {{ACTION_RECEIVE, .peer = flight->from, .tag = tag,
-                                .bytes = flight->bytes, .request = request}};
+    union ti_record receive = {{.kind = ACTION_RECEIVE,
+                                .peer = flight->from,
+                                .tag = tag,
+                                .bytes = flight->bytes,
+                                .request = request}};
     spool_replace(capture->plan->spool, (uint32_t)flight->from, flight->address, &send);
     spool_replace(capture->plan->spool, (uint32_t)flight->to, post_address, &receive);
     free(flight);
@@ -235,7 +258,7 @@ static void plan_message(struct capture *capture, uint64_t message, int32_t tag,
 static void plan_link(struct capture *capture, const struct message *message, int32_t from,
                       int32_t to)
 {
-    uint64_t address = plan_action(capture, to, (struct action){ACTION_NONE});
+    uint64_t address = plan_action(capture, to, (struct action){.kind = ACTION_NONE});
     plan_message(capture, message->id, own_tag(message->id), address, 0);
     plan_wait(capture, to, 0, message->receive_time);
     if (message->bytes >= TI_RENDEZVOUS_BYTES)
@@ -278,23 +301,9 @@ static void complete(struct capture *capture, const struct activity *activity, i
         activity->sent < TI_RENDEZVOUS_BYTES)
         lose(capture, LOSS_SYNCHRONOUS);
     if (activity->freed)
-        plan_action(capture, rank, (struct action){ACTION_FORGET, .request = request});
-    else if (activity->message || activity->request)
+        plan_action(capture, rank, (struct action){.kind = ACTION_FORGET, .request = request});
+    else if (activity->message || activity->sequence)
         plan_wait(capture, rank, request, time);
-}
-
-static void plan_collectives(struct capture *capture, const struct state *state, int32_t rank)
-{
-    for (uint32_t i = 0; i < state->started.count; i++) {
-        const struct activity *activity = state->started.items[i];
-        if (!ti_collective_is_replayed(activity->function) || activity->failed)
-            continue;
-        plan_computing(capture, rank);
-        if (state->unfinished)
-            lose(capture, LOSS_COLLECTIVE);
-        else
-            ti_collective_plan(capture->plan, activity, activity_request(activity), state->end);
-    }
 }
 
 static bool is_bare_collective(const struct state *state)
@@ -309,12 +318,13 @@ static void plan_call(struct capture *capture, const struct state *state, int32_
     uint64_t guessed = is_bare_collective(state) ? ++capture->ranks[rank].guessed_collectives : 0;
     if (in_window(capture, state->end)) {
         ti_losses_count_state(&capture->plan->losses, state);
-        plan_collectives(capture, state, rank);
         if (guessed) {
             plan_computing(capture, rank);
             ti_collective_guess(capture->plan, state, guessed);
         }
     }
+    if (capture->plan->style != COLLECTIVES_STARTED)
+        plan_collectives(capture, state, state->end);
     for (uint32_t i = 0; i < state->completed.count; i++)
         complete(capture, state->completed.items[i], state->end);
 }

@@ -121,7 +121,9 @@ static int push_native_sizes(struct ti_plan *plan, numbers *line, const struct t
 static void add_header(struct ti_plan *plan, const struct ti_part *part, size_t count, int64_t time)
 {
     ti_plan_add(plan, part->rank,
-                (struct action){ACTION_COLLECTIVE, .count = (uint32_t)count, .time = time,
+                (struct action){.kind = ACTION_COLLECTIVE,
+                                .count = (uint32_t)count,
+                                .time = time,
                                 .collective = collective_of(part->activity)});
 }
 
@@ -138,7 +140,8 @@ static uint64_t plan_native(struct ti_plan *plan, const struct ti_part *part, in
     size_t records = (line.count + TI_NUMBERS_PER_RECORD - 1) / TI_NUMBERS_PER_RECORD;
     add_header(plan, part, 1 + records, time);
     ti_plan_add(plan, part->rank,
-                (struct action){ACTION_NATIVE, .operation = part->operation,
+                (struct action){.kind = ACTION_NATIVE,
+                                .operation = part->operation,
                                 .count = (uint32_t)line.count,
                                 .collective = collective_of(part->activity)});
     union ti_record record = {0};
@@ -185,11 +188,14 @@ static uint64_t plan_lowered(struct ti_plan *plan, const struct ti_part *part, u
     for (size_t i = 0; i < transfers.count; i++) {
         const struct ti_transfer *each = &transfers.items[i];
         ti_plan_add(plan, part->rank,
-                    (struct action){each->kind, .peer = each->peer, .tag = tag,
-                                    .bytes = each->bytes, .request = request});
+                    (struct action){.kind = each->kind,
+                                    .peer = each->peer,
+                                    .tag = tag,
+                                    .bytes = each->bytes,
+                                    .request = request});
         if (ends_stage(part, &transfers, i))
             ti_plan_add(plan, part->rank,
-                        (struct action){ACTION_WAIT, .time = time, .request = request});
+                        (struct action){.kind = ACTION_WAIT, .time = time, .request = request});
         if (each->kind == ACTION_SEND)
             balance += fingerprint(part->rank, each->peer, tag, each->bytes);
         else
@@ -202,7 +208,7 @@ static uint64_t plan_lowered(struct ti_plan *plan, const struct ti_part *part, u
 static void plan_part(struct ti_plan *plan, const struct ti_part *part, uint64_t request,
                       int64_t time)
 {
-    bool native = plan->native && part->blocking && !part->among_neighbours &&
+    bool native = plan->style == COLLECTIVES_NATIVE && part->blocking && !part->among_neighbours &&
                   !part->between_groups && part->peers->is_everyone;
     uint64_t share =
         native ? plan_native(plan, part, time) : plan_lowered(plan, part, request, time);
@@ -226,7 +232,6 @@ static bool part_init(struct ti_part *part, struct roster *roster, const struct 
     *part = (struct ti_part){
         .activity = activity,
         .operation = operation_of(activity, between_groups),
-        .blocking = !activity->request,
         .among_neighbours = functions[activity->function].traits & TRAIT_NEIGHBOUR,
         .between_groups = between_groups,
         .roster = roster,
@@ -247,6 +252,7 @@ void ti_collective_plan(struct ti_plan *plan, const struct activity *activity, u
 {
     struct ti_part part;
     bool known = activity->on && part_init(&part, plan->roster, activity);
+    part.blocking = !activity->request && plan->style != COLLECTIVES_STARTED;
     if (known && part.members->count == 1)
         return;
     /* The idle ranks in the root group of an intercommunicator name no root. */

@@ -7,8 +7,7 @@
 
 /* Whether a call moves data among, or holds up, all members of its communicator or window. */
 bool ti_collective_is_replayed(enum function_id function);
-/* Plans a blocking collective whole, and the start of a nonblocking one, which the caller later
- * waits for under `request`. */
+/* Plans a collective, or only its start; the caller waits under `request` where it completes. */
 void ti_collective_plan(struct ti_plan *plan, const struct activity *activity, uint64_t request,
                         int64_t time);
 /* For a Paje file, which tells no communicator or root: the rank's `sequence`-th collective. */

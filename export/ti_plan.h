@@ -53,13 +53,21 @@ union ti_record {
     int32_t numbers[TI_NUMBERS_PER_RECORD];
 };
 
+/* How blocking collectives are planned. */
+enum ti_style {
+    COLLECTIVES_NATIVE, /* as the replayer's own actions where they span all ranks, else as below */
+    COLLECTIVES_STAGED, /* as stages of messages */
+    COLLECTIVES_STARTED, /* as nonblocking ones, so that the rank's other threads can go on
+                            meanwhile */
+};
+
 struct ti_plan {
     struct roster *roster;
     struct spool *spool; /* a stream of union ti_record for each rank */
     struct quorum quorum;
     struct ti_losses losses;
-    bool native;        /* collectives of all ranks may use the replayer's own actions */
-    bool native_failed; /* one of those would overflow or deadlock: plan again without them */
+    enum ti_style style;
+    bool native_failed; /* a native action would overflow or deadlock */
 };
 
 static inline uint64_t ti_plan_add(struct ti_plan *plan, int32_t rank, struct action action)

@@ -42,9 +42,10 @@ static void start(struct capture *capture, const struct activity *activity, bool
 {
     uint64_t id = otf2_activity_id(activity);
     if (activity->role == ROLE_RECEIVE && activity->request)
-        otf2_requests_start(&capture->requests, activity->thread, id,
-                            (struct otf2_event){activity->start, id, .kind = EVENT_RECEIVE_START},
-                            EVENT_NONE);
+        otf2_requests_start(
+            &capture->requests, activity->thread, id,
+            (struct otf2_event){.time = activity->start, .id = id, .kind = EVENT_RECEIVE_START},
+            EVENT_NONE);
     else if (hidden)
         return;
     else if (otf2_collective_is_written(activity))
@@ -69,7 +70,8 @@ static void complete_receive(struct capture *capture, const struct activity *act
         arrival->kind = started ? EVENT_RECEIVE_COMPLETE : EVENT_RECEIVE;
         add(capture, state->thread, *arrival);
     } else if (started) {
-        add(capture, state->thread, (struct otf2_event){state->end, id, .kind = EVENT_CANCELLED});
+        add(capture, state->thread,
+            (struct otf2_event){.time = state->end, .id = id, .kind = EVENT_CANCELLED});
     }
     free(arrival);
 }
@@ -89,7 +91,7 @@ static void complete(struct capture *capture, const struct activity *activity,
     else if (otf2_requests_confirm(&capture->requests, rank, id))
         add(capture, state->thread,
             activity->role == ROLE_SEND
-                ? (struct otf2_event){state->end, id, .kind = EVENT_SEND_COMPLETE}
+                ? (struct otf2_event){.time = state->end, .id = id, .kind = EVENT_SEND_COMPLETE}
                 : file_event(capture, activity, EVENT_FILE_COMPLETE, state->end));
     otf2_requests_drop(&capture->requests, rank, id);
 }
@@ -97,9 +99,11 @@ static void complete(struct capture *capture, const struct activity *activity,
 static struct otf2_event entering(struct capture *capture, OTF2_RegionRef region, uint32_t site,
                                   int64_t time)
 {
-    return (struct otf2_event){time, .object = region,
+    return (struct otf2_event){.time = time,
+                               .object = region,
                                .peer = otf2_source(capture->contents->definitions, site),
-                               .tag = OTF2_UNDEFINED_STRING, .kind = EVENT_ENTER};
+                               .tag = OTF2_UNDEFINED_STRING,
+                               .kind = EVENT_ENTER};
 }
 
 /* Inside the fold, one region for each function's polls at each site, as long as they all were. */
@@ -115,8 +119,8 @@ static void add_polls(struct capture *capture, const struct state *state)
         add(capture, state->thread, entering(capture, region, polls->site, time));
         time = polls->duration < state->end - time ? time + polls->duration : state->end;
         add(capture, state->thread,
-            (struct otf2_event){time, .received = polls->count, .object = region,
-                                .kind = EVENT_LEAVE});
+            (struct otf2_event){
+                .time = time, .received = polls->count, .object = region, .kind = EVENT_LEAVE});
     }
 }
 
@@ -131,7 +135,7 @@ static void on_enter(void *context, const struct state *state)
             event.tag = otf2_string(definitions, state->thread->category);
         add(capture, state->thread, event);
     }
-    for (uint32_t i = 0; i < state->started.count; i++)
+    for (uint32_t i = 0; i < state->started.count && !state->clipped_start; i++)
         start(capture, state->started.items[i], state->hidden);
 }
 
@@ -146,7 +150,8 @@ static void follow_handles(struct capture *capture, const struct state *state)
         otf2_one_sided_synchronise(&capture->one_sided, state);
     else if ((role == ROLE_FILE_OPEN || role == ROLE_FILE_CLOSE) && file)
         add(capture, state->thread,
-            (struct otf2_event){state->end, .object = otf2_handle(definitions, file),
+            (struct otf2_event){.time = state->end,
+                                .object = otf2_handle(definitions, file),
                                 .kind =
                                     role == ROLE_FILE_OPEN ? EVENT_FILE_OPEN : EVENT_FILE_CLOSE});
 }
@@ -157,16 +162,17 @@ static void on_leave(void *context, const struct state *state)
     struct otf2_definitions *definitions = capture->contents->definitions;
     if (state->on)
         otf2_communicator(definitions, state->on->communicator);
-    if (state->kind == STATE_CALL && !state->error && !state->unfinished)
+    if (state->kind == STATE_CALL && !state->error && !state->unfinished && !state->clipped_end)
         follow_handles(capture, state);
-    for (uint32_t i = 0; i < state->completed.count; i++)
+    for (uint32_t i = 0; i < state->completed.count && !state->clipped_end; i++)
         complete(capture, state->completed.items[i], state);
     if (state->hidden)
         return;
     if (state->kind == STATE_FOLD)
         add_polls(capture, state);
     add(capture, state->thread,
-        (struct otf2_event){state->end, .object = otf2_state_region(definitions, state),
+        (struct otf2_event){.time = state->end,
+                            .object = otf2_state_region(definitions, state),
                             .kind = EVENT_LEAVE});
 }
 

@@ -60,7 +60,8 @@ void otf2_collective_start(struct otf2_requests *requests, const struct activity
     enum otf2_event_kind kind = activity->request        ? EVENT_COLLECTIVE_START
                                 : is_on_window(activity) ? EVENT_WINDOW_COLLECTIVE_BEGIN
                                                          : EVENT_COLLECTIVE_BEGIN;
-    struct otf2_event start = {activity->start, collective_of(activity), .kind = (uint8_t)kind};
+    struct otf2_event start = {
+        .time = activity->start, .id = collective_of(activity), .kind = (uint8_t)kind};
     otf2_requests_start(requests, activity->thread, otf2_activity_id(activity), start, EVENT_NONE);
 }
 

@@ -59,15 +59,15 @@ static void write_node(struct globals *globals, OTF2_SystemTreeNodeRef node, con
                                                         : OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
 }
 
-static OTF2_StringRef container_name(struct globals *globals, int32_t rank, uint32_t thread)
+/* The same for a string_format(), which it frees. */
+static OTF2_StringRef made_string(struct globals *globals, char *text)
 {
-    char *name =
-        thread ? string_format("rank-%d-thread-%u", rank, thread) : string_format("rank-%d", rank);
-    OTF2_StringRef reference = string(globals, name);
-    free(name);
+    OTF2_StringRef reference = string(globals, text);
+    free(text);
     return reference;
 }
 
+/* A process is not named as its first thread is: ViTE aborts on that. */
 static void write_processes(struct globals *globals)
 {
     const struct roster *roster = globals->definitions->roster;
@@ -83,8 +83,8 @@ static void write_processes(struct globals *globals)
         }
         OTF2_GlobalDefWriter_WriteLocationGroup(
             globals->writer, (OTF2_LocationGroupRef)rank,
-            container_name(globals, roster->trace_ranks[rank], 0), OTF2_LOCATION_GROUP_TYPE_PROCESS,
-            *node, OTF2_UNDEFINED_LOCATION_GROUP);
+            made_string(globals, string_format("MPI Rank %d", roster->trace_ranks[rank])),
+            OTF2_LOCATION_GROUP_TYPE_PROCESS, *node, OTF2_UNDEFINED_LOCATION_GROUP);
     }
     map_free(&nodes, free);
 }
@@ -98,8 +98,10 @@ static void write_locations(struct globals *globals, const uint64_t *event_count
         for (uint32_t thread = 0; thread < traced->thread_count; thread++)
             OTF2_GlobalDefWriter_WriteLocation(
                 globals->writer, otf2_location(rank, thread),
-                container_name(globals, trace_rank, thread), OTF2_LOCATION_TYPE_CPU_THREAD,
-                event_counts[traced->first_thread + thread], (OTF2_LocationGroupRef)rank);
+                made_string(globals, thread ? string_format("rank-%d-thread-%u", trace_rank, thread)
+                                            : string_format("rank-%d", trace_rank)),
+                OTF2_LOCATION_TYPE_CPU_THREAD, event_counts[traced->first_thread + thread],
+                (OTF2_LocationGroupRef)rank);
     }
 }
 

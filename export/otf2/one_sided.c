@@ -13,7 +13,8 @@ static struct otf2_event event_on(struct otf2_contents *contents, const struct m
 {
     struct otf2_definitions *definitions = contents->definitions;
     OTF2_CommRef communicator = otf2_communicator(definitions, window->communicator);
-    return (struct otf2_event){time, .object = otf2_window(definitions, window),
+    return (struct otf2_event){.time = time,
+                               .object = otf2_window(definitions, window),
                                .peer = otf2_rank_in(definitions, communicator, target)};
 }
 
