@@ -2,6 +2,7 @@
 
 #include "report/observer.h"
 #include "report/verdict.h"
+#include "report/window.h"
 
 static void state_paje_limits(struct analysis *analysis, bool has_collectives)
 {
@@ -40,6 +41,12 @@ static void state_limits(struct analysis *analysis, const struct observer *obser
 
 struct analysis *analysis_run(struct trace *trace, const struct view *view, struct failure *failure)
 {
+    if (window_overlap(view, 0, trace->duration) > INT64_MAX / 2 / (trace->thread_count + 1)) {
+        fail(failure,
+             "%s: its threads' times add up to over a century; choose a part with --window",
+             trace->path);
+        return NULL;
+    }
     bool has_collectives = true;
     if (!trace->recording && !meetings_are_worldwide(trace, &has_collectives, failure))
         return NULL;

@@ -98,26 +98,34 @@ static void step_count(struct step *step, struct lane *lane, uint64_t calls, int
     lane->totals.calls += calls;
 }
 
+static double polls_weight(const struct folded_polls *polls)
+{
+    return (double)time_max(polls->duration, 1);
+}
+
 /* The polls share the fold's whole length, gaps included, as they share the time inside them. */
 static void fold_count(struct observer *observer, struct lane *lane, const struct state *state,
                        struct instance span)
 {
     int64_t length = state->end - state->start;
     double shown = length ? ratio(instance_length(span), length) : 1;
-    int64_t weight_left = 0;
+    double weight_left = 0;
     for (uint32_t at = 0; at < state->fold.count; at++)
-        weight_left += state->fold.polls[at].duration + 1;
+        weight_left += polls_weight(&state->fold.polls[at]);
     int64_t time_left = instance_length(span);
     for (uint32_t at = 0; at < state->fold.count; at++) {
         const struct folded_polls *polls = &state->fold.polls[at];
-        int64_t time = (int64_t)((double)time_left * ratio(polls->duration + 1, weight_left));
+        double weight = polls_weight(polls);
+        int64_t time =
+            weight < weight_left ? (int64_t)((double)time_left * weight / weight_left) : time_left;
         time_left -= time;
-        weight_left -= polls->duration + 1;
+        weight_left -= weight;
         if (!settings_show_function(&observer->analysis->trace->settings,
                                     functions[polls->function].name))
             continue;
         step_count(profile_step(&observer->profile, span.rank, NULL, polls->function, polls->site),
-                   lane, (uint64_t)((double)polls->count * shown), time, span);
+                   lane, shown < 1 ? (uint64_t)((double)polls->count * shown) : polls->count, time,
+                   span);
     }
 }
 

@@ -57,8 +57,7 @@ static void a_fold_counts_each_poll_and_its_whole_length(void **state)
 {
     (void)state;
     struct scene scene = scene_open(1, NULL);
-    struct folded_polls polls[] = {{FN_Test, 1, 700, 30 * MS - 1},
-                                   {FN_Iprobe, 2, 699, 10 * MS - 1}};
+    struct folded_polls polls[] = {{FN_Test, 1, 700, 30 * MS}, {FN_Iprobe, 2, 699, 10 * MS}};
     synthetic_put(scene.ranks[0],
                   &(struct record){.kind = RECORD_FOLD, .time = MS, .fold = {81 * MS, 2, polls}});
     const struct analysis *analysis = ANALYSE(100);
