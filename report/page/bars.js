@@ -77,7 +77,7 @@ function makeIterationBars() {
   const slow = new Set(outliers.map((row) => Math.floor((row.iteration - 1) / group)));
   return times_s.map((seconds, at) => ({
     name: formatCount(at * group + 1),
-    parts: [[slow.has(at) ? "outlier" : "plain", seconds]],
+    parts: [[slow.has(at) ? "outlier" : "other", seconds]],
     tooltip: [group > 1 ? `The longest of iterations ${at * group + 1} to ${(at + 1) * group}`
       : `Iteration ${at + 1}`, formatTime(seconds) + (slow.has(at) ? ", an outlier" : "")],
     instance: { rank: -1, start_s: starts_s[at], end_s: starts_s[at] + seconds },

@@ -53,6 +53,7 @@ export function prepare(element) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.scale(ratio, ratio);
   pen.font = `11.5px ${getComputedStyle(document.body).fontFamily}`;
+  pen.textRendering = "optimizeSpeed"; // no ligatures
   pen.textBaseline = "middle";
   return { pen, width, height, ratio };
 }

@@ -73,8 +73,8 @@ export function showVerdict() {
   showHeader();
   byId("headline").textContent = report.verdict;
   byId("findings").append(...report.findings.map(makeFinding));
-  byId("warnings").append(...report.warnings.map(makeWarning),
-    ...report.notes.map((note) => make("p", "note", note)));
+  byId("warnings").append(...report.warnings.map(makeWarning));
+  byId("notes").append(...report.notes.map((note) => make("p", "note", note)));
   byId("limits").append(...report.limits.map((limit) => make("p", "", limit)));
   byId("limits").hidden = !report.limits.length;
   showEfficiency();

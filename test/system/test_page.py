@@ -194,7 +194,7 @@ def test_names_from_a_real_run_stay_text(browser, tmp_path):
 def test_a_killed_job_is_said_to_be_incomplete(browser, planned):
     planned.write_text(PLANNED[:PLANNED.index("3 6 T rank-1")])
     page = make_page(browser, planned)
-    assert "incomplete" in page.text("#facts") and "no MPI_Finalize" in page.text("#warnings")
+    assert "incomplete" in page.text("#facts") and "no MPI_Finalize" in page.text("#notes")
     assert page.tooltip(7, 1).startswith("MPI_Recv")
 
 
