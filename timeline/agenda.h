@@ -19,7 +19,7 @@ struct agenda {
 
 static inline bool turn_precedes(struct turn one, struct turn other)
 {
-    return (one.time < other.time) | ((one.time == other.time) & (one.who < other.who));
+    return one.time - (one.who < other.who) < other.time;
 }
 
 static inline void agenda_add(struct agenda *agenda, struct turn turn)

@@ -53,7 +53,7 @@ static const struct outcome *foresee_outcome(struct strand *strand, enum role ro
                        frame->step);
     bool may_receive = role == ROLE_RECEIVE || role == ROLE_SENDRECV || role == ROLE_COMPLETE ||
                        role == ROLE_PEEK || role == ROLE_MATCHED_RECEIVE;
-    frame->state.end = states_foresee(strand, strand->raw_due, may_receive);
+    frame->state.end = states_foresee(strand, may_receive);
     return &strand->next->outcome;
 }
 

@@ -116,6 +116,11 @@ static void deliver(struct play *play, struct envelope *envelope)
 {
     const struct message *message = &envelope->message;
     uint64_t from = (uint64_t)message->from;
+    struct turn send = {message->send_time, (uint32_t)message->from};
+    struct turn receive = {message->receive_time, (uint32_t)message->to};
+    if (play->pass == PASS_SURVEY &&
+        (from == receive.who ? !message->receiver : turn_precedes(receive, send)))
+        play->findings->early_receives = play->findings->grew = true;
     if (play->pass == PASS_SURVEY && play->trace->host_count > 1)
         clocks_see_message(play->clocks, play->processes[from].host, envelope->raw_send_time,
                            envelope->receive_span, envelope->received_bytes);
@@ -199,7 +204,6 @@ void matching_send(struct strand *strand, struct task *task)
     if (!envelope->message.delivered) {
         lose_send(play, envelope);
     } else if (envelope->received) {
-        play->findings->early_receives = play->findings->grew = true;
         deliver(play, envelope);
     }
 }
@@ -381,6 +385,7 @@ void matching_receive(struct strand *strand, struct task *task, struct clock_spa
         return;
     task->envelope = NULL;
     envelope->received = true;
+    envelope->message.receive_time = play->now;
     envelope->receive_span = span;
     envelope->received_bytes = activity->received;
     if (!envelope->sent)
@@ -393,7 +398,7 @@ void matching_receive(struct strand *strand, struct task *task, struct clock_spa
     message->receiver = &strand->thread;
     message->received_in_pause = strand->process->paused;
     message->post_time = task->post_time;
-    message->receive_time = play->now;
+
     message->post_function = task->post_function;
     message->post_site = task->post_site;
     if (play->sink.receive)

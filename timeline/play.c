@@ -10,23 +10,30 @@
 
 enum {
     STEPS_PER_PROGRESS = 1 << 18,
+    SURVEY_TURN = 128,
+    CACHED_RANKS = 256,
+    CACHE_LINE = 64,
 };
 
-static int64_t not_before(int64_t floor, int64_t raw)
+static inline void strand_set_due(struct strand *strand, int64_t raw)
 {
+    const struct play *play = strand->process->play;
     raw = raw_time_bounded(raw);
-    return raw > floor ? raw : floor;
+    raw = strand->raw_due = raw > strand->raw_time ? raw : strand->raw_time;
+    if (play->trace->host_count > 1)
+        raw = clocks_correct(play->clocks, strand->process->host, raw);
+    strand->due = raw - play->origin;
 }
 
 /* What was lost may have begun right after the last record, so a gap is due at once. */
-static void strand_schedule(struct strand *strand)
+static inline void strand_schedule(struct strand *strand)
 {
     const struct record *next = strand->next;
     bool timed = next && next->kind != RECORD_GAP;
-    strand->raw_due = timed ? not_before(strand->raw_time, next->time) : strand->raw_time;
+    strand_set_due(strand, timed ? next->time : strand->raw_time);
 }
 
-static void strand_fetch(struct strand *strand)
+static inline void strand_fetch(struct strand *strand)
 {
     struct record *next = &strand->records[strand->next == &strand->records[0]];
     strand->next = cursor_next(strand->cursor, next) ? next : NULL;
@@ -108,7 +115,7 @@ static bool strand_take_record(struct strand *strand)
     } else if (record->kind == RECORD_MARK) {
         states_mark(strand, &record->mark);
     } else if (record->kind == RECORD_FOLD) {
-        strand->raw_due = not_before(strand->raw_time, record->fold.end);
+        strand_set_due(strand, record->fold.end);
         states_begin_fold(strand, &record->fold);
     } else if (record->kind == RECORD_GAP) {
         strand_lose_track(strand);
@@ -173,21 +180,34 @@ static void process_retire_strand(struct process *process, struct strand *strand
         process_end(process);
 }
 
+/* False if no strand has events left. */
+static bool process_choose(struct process *process)
+{
+    const struct agenda *agenda = &process->agenda;
+    process->first = agenda->turns.count ? &process->strands[agenda->turns.items[0].who] : NULL;
+    return process->first;
+}
+
 /* A rank's threads keep the order of their own clock. False if the rank has ended or must wait. */
 static bool process_step(struct process *process)
 {
-    uint32_t number = process->agenda.turns.items[0].who;
-    struct strand *strand = &process->strands[number];
-    if (strand_step(strand))
-        agenda_replace_first(&process->agenda, (struct turn){strand->raw_due, number});
-    else if (!process->awaited)
+    struct strand *strand = process->first;
+    if (strand_step(strand)) {
+        if (process->strand_count == 1)
+            return true;
+        agenda_replace_first(&process->agenda,
+                             (struct turn){strand->raw_due, strand->thread.number});
+    } else if (process->awaited) {
+        return false;
+    } else {
         process_retire_strand(process, strand);
-    return process->agenda.turns.count && !process->awaited;
+    }
+    return process_choose(process);
 }
 
-static struct turn process_turn(const struct process *process)
+static inline struct turn process_turn(const struct process *process)
 {
-    return (struct turn){process_time(process, process->agenda.turns.items[0].time),
+    return (struct turn){play_not_before_now(process->play, process->first->due),
                          (uint32_t)process->rank};
 }
 
@@ -232,14 +252,20 @@ static void process_open(struct play *play, int32_t rank)
     handles_open(&process->handles, &play->communicators, rank);
     for (uint32_t number = 0; number < process->strand_count; number++)
         strand_open(process, number);
-    if (!process->agenda.turns.count) {
-        process->closed = true;
-        return;
+    process->closed |= !process_choose(process);
+}
+
+/* Time 0 is the earliest record. */
+static void set_origin(struct play *play)
+{
+    int64_t origin = INT64_MAX;
+    for (int32_t rank = 0; rank < play->trace->rank_count; rank++) {
+        const struct strand *first = play->processes[rank].first;
+        origin = first && first->due < origin ? first->due : origin;
     }
-    int64_t first = process->agenda.turns.items[0].time;
-    if (play->trace->host_count > 1)
-        first = clocks_correct(play->clocks, process->host, first);
-    play->origin = first < play->origin ? first : play->origin;
+    play->origin = origin == INT64_MAX ? 0 : origin;
+    for (uint32_t i = 0; i < play->trace->thread_count; i++)
+        play->strands[i].due -= play->origin;
 }
 
 static void play_open(struct play *play)
@@ -252,13 +278,12 @@ static void play_open(struct play *play)
     play->communicators.recording = trace->recording;
     play->processes = memory_zeroed((size_t)trace->rank_count, sizeof *play->processes);
     play->strands = memory_zeroed(trace->thread_count, sizeof *play->strands);
-    play->origin = INT64_MAX;
     for (int32_t rank = 0; rank < trace->rank_count; rank++)
         process_open(play, rank);
-    play->origin = play->origin == INT64_MAX ? 0 : play->origin;
+    set_origin(play);
     for (int32_t rank = 0; rank < trace->rank_count; rank++) {
         struct process *process = &play->processes[rank];
-        if (process->agenda.turns.count)
+        if (process->first)
             agenda_add(&play->agenda, process_turn(process));
         else
             process_end(process);
@@ -328,26 +353,76 @@ static bool break_deadlock(struct play *play)
     return true;
 }
 
+static inline void prefetch(const void *object, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)object + at);
+}
+
+/* Thousands of ranks do not fit in the cache, and each event is of another. This fetches the state
+ * of those whose turn is near, and of the nearest what that state points to. */
+static void prefetch_next_turns(const struct play *play)
+{
+    const struct turn *turns = play->agenda.turns.items;
+    size_t next = 1 + turn_precedes(turns[2], turns[1]);
+    for (size_t i = 2 * next + 1; i <= 2 * next + 2; i++) {
+        prefetch(&play->processes[turns[i].who], offsetof(struct process, latest));
+        prefetch(&play->strands[play->trace->ranks[turns[i].who].first_thread],
+                 offsetof(struct strand, floor));
+    }
+    const struct process *process = &play->processes[turns[next].who];
+    const struct strand *strand = process->first;
+    prefetch(strand->cursor, 6 * (size_t)CACHE_LINE);
+    prefetch(strand->floor.inner, sizeof(struct frame));
+    prefetch(process->handles.members.slots, 3 * (size_t)CACHE_LINE);
+}
+
+/* Takes up to `steps` events of the first process on the agenda. */
+static void take_turn(struct play *play, unsigned steps)
+{
+    struct process *process = &play->processes[play->agenda.turns.items[0].who];
+    struct turn turn = play->agenda.turns.items[0];
+    bool goes_on = true;
+    for (; goes_on && steps; steps--) {
+        play->now = turn.time;
+        goes_on = process_step(process);
+        turn = goes_on ? process_turn(process) : turn;
+    }
+    play->end = play_not_before_now(play, play->end);
+    if (goes_on)
+        agenda_replace_first(&play->agenda, turn);
+    else
+        agenda_drop_first(&play->agenda);
+    while (play->woken.count)
+        agenda_add(&play->agenda,
+                   process_turn(&play->processes[play->woken.items[--play->woken.count]]));
+}
+
+/* A survey that no sink watches needs no order between ranks, and is much quicker if each keeps
+ * the cache for a while. The price is more messages in flight. */
+static unsigned turn_length(const struct play *play)
+{
+    return play->pass == PASS_SURVEY && !play->watched ? SURVEY_TURN : 1;
+}
+
 void play_run(struct play *play)
 {
     play_open(play);
-    for (uint64_t steps = 1; play->agenda.turns.count || break_deadlock(play); steps++) {
-        struct turn turn = play->agenda.turns.items[0];
-        struct process *process = &play->processes[turn.who];
-        play->now = turn.time;
-        if (process_step(process))
-            agenda_replace_first(&play->agenda, process_turn(process));
-        else
-            agenda_drop_first(&play->agenda);
-        while (play->woken.count)
-            agenda_add(&play->agenda,
-                       process_turn(&play->processes[play->woken.items[--play->woken.count]]));
-        if (steps % STEPS_PER_PROGRESS)
+    for (unsigned steps = 0; play->agenda.turns.count || break_deadlock(play);) {
+        unsigned length = turn_length(play);
+        if (play->agenda.turns.count > CACHED_RANKS && length == 1)
+            prefetch_next_turns(play);
+        take_turn(play, length);
+        if ((steps += length) < STEPS_PER_PROGRESS)
             continue;
+        steps = 0;
         show_progress(play);
-        if (play->trace->provisional && play->findings->grew)
+        if (play->trace->provisional && play->findings->grew) {
             play->sink = (struct sink){0};
+            play->watched = false;
+        }
     }
+    play->now = play->end;
     play_close(play);
     progress_clear();
 }

@@ -52,7 +52,7 @@ struct strand {
     bool begun, ended;
     bool in_gap;            /* computing since `time` */
     int64_t time, raw_time; /* of its last event */
-    int64_t raw_due;        /* of its next one */
+    int64_t due, raw_due;   /* of its next one, if nothing holds the rank back */
     struct record records[2];
     struct frame floor;
 };
@@ -68,6 +68,7 @@ struct process {
     uint32_t host;
     struct strand *strands;
     uint32_t strand_count;
+    struct strand *first; /* whose event is next; or NULL */
     struct agenda agenda; /* of its strands, by raw time */
     bool paused;
     bool lingers; /* it has no more records, but a state that lasts until the trace ends */
@@ -105,10 +106,12 @@ struct play {
     struct clocks *clocks;
     enum pass pass;
     struct sink sink;
+    bool watched; /* there is a sink */
 
     struct tally tally;
     int64_t origin; /* what clocks_correct() gives at time 0 */
     int64_t now;
+    int64_t end; /* the latest that `now` has been */
     int64_t threshold;
     bool shown[FUNCTION_LIMIT];
     struct process *processes;
@@ -131,13 +134,9 @@ static inline int64_t raw_time_bounded(int64_t raw)
     return raw > limit ? limit : raw < -limit ? -limit : raw;
 }
 
-/* When a rank's raw time is on the trace's clock, if nothing holds the rank back. */
-static inline int64_t process_time(const struct process *process, int64_t raw)
+static inline int64_t play_not_before_now(const struct play *play, int64_t time)
 {
-    const struct play *play = process->play;
-    if (play->trace->host_count > 1)
-        raw = clocks_correct(play->clocks, process->host, raw);
-    return raw - play->origin > play->now ? raw - play->origin : play->now;
+    return time > play->now ? time : play->now;
 }
 
 #endif

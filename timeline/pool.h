@@ -10,6 +10,14 @@ struct pool {
     ARRAY(void *) all;
 };
 
+/* In pieces: all at once, the compiler would use a string instruction that is slow to start. */
+static inline void clear_quickly(void *object, size_t size)
+{
+#pragma GCC unroll 16
+    for (size_t at = 0; at < size; at += 32)
+        __builtin_memset((char *)object + at, 0, size - at < 32 ? size - at : 32);
+}
+
 /* The object is not cleared. */
 static inline void *pool_take(struct pool *pool, size_t size)
 {

@@ -1,78 +1,10 @@
 #include "timeline/states.h"
 
-static bool keeps_busy(enum state_kind kind)
+void states_begin_computing(struct strand *strand)
 {
-    return kind == STATE_CALL || kind == STATE_FOLD || kind == STATE_SLEEPING;
-}
-
-struct frame *states_push(struct strand *strand, enum state_kind kind, const char *name)
-{
-    static const struct state blank = {
-        .end = -1, .dest = RANK_UNKNOWN, .source = RANK_UNKNOWN, .root = RANK_UNKNOWN};
-    struct frame *outer = strand->top;
-    if (!outer->inner) {
-        outer->inner = NEW(struct frame);
-        outer->inner->outer = outer;
-    }
-    strand->top = outer->inner;
-    strand->busy += keeps_busy(kind);
-
-    struct state *state = &strand->top->state;
-    *state = blank;
-    state->kind = kind;
-    state->name = name;
-    state->thread = &strand->thread;
-    state->depth = outer == &strand->floor ? 0 : outer->state.depth + 1;
-    state->start = strand->process->play->now;
-    state->hidden = state->paused = strand->process->paused;
-    return strand->top;
-}
-
-void states_enter(struct strand *strand)
-{
-    struct play *play = strand->process->play;
-    play->tally.states++;
-    if (play->sink.enter)
-        play->sink.enter(play->sink.context, &strand->top->state);
-}
-
-void states_leave(struct strand *strand)
-{
-    const struct play *play = strand->process->play;
-    struct state *state = &strand->top->state;
-    state->end = play->now;
-    if (play->sink.leave)
-        play->sink.leave(play->sink.context, state);
-    strand->busy -= keeps_busy(state->kind);
-    strand->top = strand->top->outer;
-}
-
-int64_t states_foresee(const struct strand *strand, int64_t raw, bool may_receive)
-{
-    const struct process *process = strand->process;
-    if (process->play->findings->early_receives && (may_receive || process->strand_count > 1))
-        return -1;
-    return process_time(process, raw);
-}
-
-void states_begin_gap(struct strand *strand)
-{
-    const struct play *play = strand->process->play;
-    strand->in_gap = true;
-    int64_t length = process_time(strand->process, strand->raw_due) - play->now;
-    if (length < play->threshold)
-        return;
     struct state *state = &states_push(strand, STATE_COMPUTING, "computing")->state;
-    state->end = states_foresee(strand, strand->raw_due, false);
+    state->end = states_foresee(strand, false);
     states_enter(strand);
-}
-
-void states_end_gap(struct strand *strand)
-{
-    strand->in_gap = false;
-    strand->thread.computing += strand->process->play->now - strand->time;
-    if (strand->top->state.kind == STATE_COMPUTING)
-        states_leave(strand);
 }
 
 void states_begin_fold(struct strand *strand, const struct fold *fold)
@@ -91,8 +23,8 @@ void states_begin_fold(struct strand *strand, const struct fold *fold)
     state->site = fold->count ? fold->polls->site : 0;
     state->fruitless = true;
     state->hidden |= !shown;
-    state->end = states_foresee(strand, strand->raw_due, false);
-    state->fold.end = process_time(strand->process, strand->raw_due);
+    state->end = states_foresee(strand, false);
+    state->fold.end = play_not_before_now(strand->process->play, strand->due);
     states_enter(strand);
 }
 
@@ -104,7 +36,7 @@ static void open_mark(struct strand *strand, const struct mark *mark, enum state
     const struct record *next = strand->next;
     if (kind == STATE_SLEEPING && next && next->kind == RECORD_MARK &&
         next->mark.kind == MARK_SLEEP_OUT)
-        state->end = states_foresee(strand, strand->raw_due, false);
+        state->end = states_foresee(strand, false);
     states_enter(strand);
 }
 

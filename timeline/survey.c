@@ -18,12 +18,14 @@ struct recorded_trace {
     struct symbols *symbols;
 };
 
-static struct tally run(struct recorded_trace *self, enum pass pass, struct sink sink)
+static struct tally run(struct recorded_trace *self, enum pass pass, const struct sink *sink)
 {
     struct trace *trace = &self->trace;
-    struct play play = {trace, &self->findings, self->clocks, pass, .sink = sink};
+    struct play play = {trace, &self->findings, self->clocks, pass, .watched = sink != NULL};
+    if (sink)
+        play.sink = *sink;
     play_run(&play);
-    trace->duration = play.now;
+    trace->duration = play.end;
     trace->wall_start = play.origin;
     if (trace->host_count == 1)
         trace->wall_start = clocks_correct(self->clocks, 0, play.origin);
@@ -128,7 +130,7 @@ static int compare_resolutions(const void *one, const void *other)
     return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
-static struct tally survey_once(struct recorded_trace *self, struct sink sink)
+static struct tally survey_once(struct recorded_trace *self, const struct sink *sink)
 {
     struct rank_findings *ranks = self->findings.ranks, *end = ranks + self->trace.rank_count;
     for (struct rank_findings *rank = ranks; rank < end; rank++)
@@ -151,11 +153,11 @@ static struct tally survey_once(struct recorded_trace *self, struct sink sink)
 }
 
 /* The sink, if any, is given the first pass. */
-static void survey(struct recorded_trace *self, struct sink sink)
+static void survey(struct recorded_trace *self, const struct sink *sink)
 {
     self->tally = survey_once(self, sink);
     for (int pass = 1; self->tally.misled && pass < MAX_PASSES; pass++)
-        self->tally = survey_once(self, (struct sink){0});
+        self->tally = survey_once(self, NULL);
     if (self->trace.host_count > 1) {
         clocks_fit(self->clocks);
         self->findings.early_receives = true;
@@ -163,11 +165,11 @@ static void survey(struct recorded_trace *self, struct sink sink)
 }
 
 /* Holding ranks back may lengthen the trace, and shows pairs that no order can satisfy. */
-static void rehearse(struct recorded_trace *self, struct sink sink)
+static void rehearse(struct recorded_trace *self, const struct sink *sink)
 {
     struct tally *kept = &self->tally;
     for (int pass = 0; pass < MAX_PASSES; pass++) {
-        struct tally tally = run(self, PASS_PLAY, pass ? (struct sink){0} : sink);
+        struct tally tally = run(self, PASS_PLAY, pass ? NULL : sink);
         kept->states = tally.states;
         kept->unseen = tally.unseen + tally.unreceived - kept->unreceived;
         if (!tally.misled)
@@ -187,13 +189,13 @@ static void conclude(struct recorded_trace *self)
 }
 
 /* Makes the passes that are left, and gives the sink the one that is likely to be the last. */
-static void finish_opening(struct recorded_trace *self, struct sink sink)
+static void finish_opening(struct recorded_trace *self, const struct sink *sink)
 {
     bool surveyed = self->clocks != NULL;
     if (!surveyed)
         survey(self, sink);
     if (self->findings.early_receives || self->tally.misled)
-        rehearse(self, surveyed ? sink : (struct sink){0});
+        rehearse(self, surveyed ? sink : NULL);
     conclude(self);
 }
 
@@ -201,12 +203,12 @@ static bool play_recording(struct trace *trace, const struct sink *sink, struct 
 {
     struct recorded_trace *self = (struct recorded_trace *)trace;
     if (!trace->provisional) {
-        run(self, PASS_PLAY, *sink);
+        run(self, PASS_PLAY, sink);
         notes_adopt(trace);
         return true;
     }
     self->findings.grew = false;
-    finish_opening(self, *sink);
+    finish_opening(self, sink);
     return (!self->findings.grew && trace->complete) ||
            fail(failure, "%s must be played again", trace->path);
 }
@@ -229,9 +231,9 @@ struct trace *trace_open_provisional(const char *path, struct failure *failure)
     describe_ranks(self);
     /* Clocks that differ, and ranks that end badly, are sure to hold surprises. */
     if (trace->host_count > 1)
-        survey(self, (struct sink){0});
+        survey(self, NULL);
     if (!trace->complete)
-        finish_opening(self, (struct sink){0});
+        finish_opening(self, NULL);
     return trace;
 }
 
@@ -239,6 +241,6 @@ struct trace *trace_open_recording(const char *path, struct failure *failure)
 {
     struct trace *trace = trace_open_provisional(path, failure);
     if (trace && trace->provisional)
-        finish_opening((struct recorded_trace *)trace, (struct sink){0});
+        finish_opening((struct recorded_trace *)trace, NULL);
     return trace;
 }

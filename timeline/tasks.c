@@ -16,11 +16,11 @@ static void stamp(struct task *task, const struct strand *strand)
 
 struct task *task_describe(struct strand *strand, enum role role)
 {
-    static const struct task blank;
+
     const struct frame *frame = strand->top;
     const struct state *state = &frame->state;
     struct task *task = pool_take(&strand->process->play->task_pool, sizeof *task);
-    *task = blank;
+    clear_quickly(task, sizeof *task);
     stamp(task, strand);
     task->on = member_hold(frame->on);
     task->context = state->on ? state->on->identity : 0;
