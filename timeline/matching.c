@@ -1,86 +1,6 @@
 #include "timeline/matching.h"
 
-/* A message between the first sight of either end and the last. */
-struct envelope {
-    struct message message;
-    struct ring in_channel;
-    struct shared_communicator *shared; /* once sent */
-    bool sent;
-    bool received; /* before it was sent, which only a survey allows */
-    bool dropped;  /* by the receive that claimed it */
-    bool unsized;  /* the send has not returned */
-    struct process *waiter;
-    uint64_t send_ordinal, send_step, receive_ordinal, received_bytes;
-    int64_t raw_send_time;
-    struct clock_span receive_span;
-};
-
-/* It exists only while something is in it, since tags may count up for ever. */
-struct channel {
-    uint64_t context;
-    int32_t from, to, tag;
-    struct ring *envelopes; /* all sent and not claimed, or all claimed and not sent */
-    struct ring *line;      /* receives that have claimed nothing yet, by ordinal */
-};
-
-static uint64_t channel_topic(uint64_t context, int32_t tag)
-{
-    return context + (uint32_t)tag;
-}
-
-static uint64_t channel_ends(int32_t from, int32_t to)
-{
-    return (uint64_t)from << 32 | (uint32_t)to;
-}
-
-static struct channel *channel_open(struct play *play, uint64_t context, int32_t from, int32_t to,
-                                    int32_t tag)
-{
-    uint64_t topic = channel_topic(context, tag), ends = channel_ends(from, to);
-    struct channel *channel = map_get(&play->channels, topic, ends);
-    if (!channel) {
-        channel = pool_take(&play->channel_pool, sizeof *channel);
-        *channel = (struct channel){context, from, to, tag, NULL, NULL};
-        map_put(&play->channels, topic, ends, channel);
-    }
-    return channel;
-}
-
-static void channel_tidy(struct play *play, struct channel *channel)
-{
-    if (channel->envelopes || channel->line)
-        return;
-    map_take(&play->channels, channel_topic(channel->context, channel->tag),
-             channel_ends(channel->from, channel->to));
-    pool_give(&play->channel_pool, channel);
-}
-
-/* The oldest envelope, if it comes from the other end. */
-static struct envelope *channel_take(struct channel *channel, bool sent)
-{
-    if (!channel->envelopes)
-        return NULL;
-    struct envelope *envelope = RING_OWNER(channel->envelopes, struct envelope, in_channel);
-    if (envelope->sent != sent)
-        return NULL;
-    ring_remove(&channel->envelopes, &envelope->in_channel);
-    return envelope;
-}
-
-static struct envelope *envelope_make(struct play *play)
-{
-    struct envelope *envelope = pool_take(&play->envelope_pool, sizeof *envelope);
-    envelope->sent = envelope->received = envelope->dropped = false;
-    envelope->waiter = NULL;
-    return envelope;
-}
-
-static void envelope_free(struct play *play, struct envelope *envelope)
-{
-    if (envelope->sent)
-        communicator_release(envelope->shared);
-    pool_give(&play->envelope_pool, envelope);
-}
+#include "timeline/channels.h"
 
 static bool is_whole(const struct play *play, int32_t rank)
 {
@@ -109,6 +29,25 @@ static void lose_send(struct play *play, struct envelope *envelope)
 static void lose_receive(struct process *process, uint64_t ordinal)
 {
     learn(process->play, &process->findings->unmatched, ordinal);
+}
+
+/* A message is left over where a lost wildcard receive could have taken one: then it did. Which
+ * is seen first decides between such messages, so a watched survey leaves this to the next. */
+static void explain_by_wildcard(struct play *play, const struct message *message, uint64_t context)
+{
+    struct process *receiver = &play->processes[message->to];
+    ARRAY_EACH (lost, receiver->lost_wildcards) {
+        if (lost->context != context ||
+            (lost->source != RANK_ANY && lost->source != message->from) ||
+            (lost->tag != TAG_ANY && lost->tag != message->tag))
+            continue;
+        if (!play->watched)
+            ARRAY_PUSH(receiver->findings->resolutions,
+                       (struct resolution){lost->ordinal, message->from, message->tag});
+        play->tally.resolved = true;
+        *lost = receiver->lost_wildcards.items[--receiver->lost_wildcards.count];
+        return;
+    }
 }
 
 /* Both ends are seen. */
@@ -201,6 +140,8 @@ void matching_send(struct strand *strand, struct task *task)
         envelope->waiter->awaited = NULL;
         ARRAY_PUSH(play->woken, envelope->waiter->rank);
     }
+    if (!queued && !strand->process->closed)
+        explain_by_wildcard(play, &envelope->message, task->context);
     if (!envelope->message.delivered) {
         lose_send(play, envelope);
     } else if (envelope->received) {
@@ -417,41 +358,22 @@ void matching_give_up(struct process *process, struct task *task)
     if (task->envelope)
         drop_envelope(process, task);
     else if (task->unclaimed && !task->channel && activity->request && play->pass == PASS_SURVEY)
-        ARRAY_PUSH(play->lost_wildcards,
-                   (struct lost_wildcard){process->rank, activity->peer, activity->tag,
-                                          task->context, task->ordinal});
+        ARRAY_PUSH(process->lost_wildcards, (struct lost_wildcard){activity->peer, activity->tag,
+                                                                   task->context, task->ordinal});
     leave_line(process, task);
-}
-
-/* A message is left over where a lost wildcard receive could have taken one: then it did. */
-static bool explain_by_wildcard(struct play *play, const struct channel *channel)
-{
-    ARRAY_EACH (lost, play->lost_wildcards) {
-        if (lost->rank != channel->to || lost->context != channel->context ||
-            (lost->source != RANK_ANY && lost->source != channel->from) ||
-            (lost->tag != TAG_ANY && lost->tag != channel->tag))
-            continue;
-        ARRAY_PUSH(play->findings->ranks[lost->rank].resolutions,
-                   (struct resolution){lost->ordinal, channel->from, channel->tag});
-        play->tally.resolved = true;
-        *lost = play->lost_wildcards.items[--play->lost_wildcards.count];
-        return true;
-    }
-    return false;
 }
 
 void matching_close(struct play *play)
 {
     MAP_EACH (slot, &play->channels) {
         struct channel *channel = slot->value;
-        bool explained = true;
+
         for (struct envelope *envelope; (envelope = channel_take(channel, true));) {
-            explained = explained && explain_by_wildcard(play, channel);
+            explain_by_wildcard(play, &envelope->message, channel->context);
             lose_send(play, envelope);
         }
         for (struct envelope *envelope; (envelope = channel_take(channel, false));)
             lose_receive(&play->processes[channel->to], envelope->receive_ordinal);
     }
     map_free(&play->channels, NULL);
-    ARRAY_FREE(play->lost_wildcards);
 }

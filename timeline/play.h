@@ -1,8 +1,8 @@
 /* One pass through a recording: the state that the parts of timeline/ share while it runs.
  *
- * play.c merges the ranks' records by time; states.c keeps each thread's stack; calls.c and
- * returns.c give MPI calls their meaning; tasks.c follows activities; matching.c pairs sends with
- * receives. */
+ * play.c merges the ranks by time, and process.c a rank's threads; states.c keeps each thread's
+ * stack; calls.c and returns.c give MPI calls their meaning; tasks.c follows activities; matching.c
+ * pairs sends with receives. */
 #ifndef TIMELINE_PLAY_H
 #define TIMELINE_PLAY_H
 
@@ -61,6 +61,12 @@ enum {
     OVERTAKING_BUCKETS = 32,
 };
 
+/* A wildcard receive that nothing completed, so that no status tells which message it took. */
+struct lost_wildcard {
+    int32_t source, tag;
+    uint64_t context, ordinal;
+};
+
 /* A rank. */
 struct process {
     struct play *play;
@@ -83,12 +89,7 @@ struct process {
     struct task *awaited; /* the receive whose send it is held back for */
     /* By a hash of the channel: the last-posted receive that has been given its message. */
     uint64_t latest[OVERTAKING_BUCKETS];
-};
-
-/* A wildcard receive that nothing completed, so that no status tells which message it took. */
-struct lost_wildcard {
-    int32_t rank, source, tag;
-    uint64_t context, ordinal;
+    ARRAY(struct lost_wildcard) lost_wildcards;
 };
 
 struct tally {
@@ -120,7 +121,6 @@ struct play {
     ARRAY(int32_t) woken; /* ranks to put back on it */
     struct communicators communicators;
     struct map channels;
-    ARRAY(struct lost_wildcard) lost_wildcards;
     struct pool task_pool, request_pool, envelope_pool, channel_pool;
 };
 
