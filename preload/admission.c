@@ -67,7 +67,8 @@ static void pass_gates(struct thread *thread, uint64_t now)
         annotations_end_sleep(thread, now);
 }
 
-struct call call_admit(enum function_id function, uintptr_t return_address, uint64_t now)
+struct call call_admit(enum function_id function, uintptr_t return_address, const char *stack,
+                       uint64_t now)
 {
     enum entry_name name = entered_as_pmpi ? AS_PMPI : AS_MPI;
     entered_as_pmpi = false;
@@ -93,7 +94,7 @@ struct call call_admit(enum function_id function, uintptr_t return_address, uint
 
     thread_set_depth(thread, thread->depth + 1);
     call.thread = thread;
-    call.site = sites_find(&thread->sites, &thread->stream, return_address);
+    call.site = sites_find(&thread->sites, &thread->stream, (struct caller){return_address, stack});
     if (name == AS_MPI && origin == ORIGIN_PROGRAM && tracer.settings.call_depth <= 1)
         *sites_cached(&thread->sites, return_address) =
             (struct cached_site){return_address, call.site};

@@ -81,15 +81,14 @@ static bool pop_region(struct thread *thread, enum mark_kind kind)
     return --thread->region_count < MAX_OPEN_REGIONS;
 }
 
-void annotations_mark(int kind, const char *text)
+void annotations_mark(enum mark_kind kind, const char *text)
 {
     uint64_t now = clock_ticks();
-    struct thread *thread = annotations_thread(caller_of((enum mark_kind)kind), now);
+    struct thread *thread = annotations_thread(caller_of(kind), now);
     bool opens = kind == MARK_REGION_IN || kind == MARK_ITERATION_IN;
     bool closes = kind == MARK_REGION_OUT || kind == MARK_ITERATION_OUT;
-    if (thread && (!opens || push_region(thread, (enum mark_kind)kind)) &&
-        (!closes || pop_region(thread, (enum mark_kind)kind)))
-        thread_mark(thread, (struct mark){.kind = (enum mark_kind)kind, .text = text}, now);
+    if (thread && (!opens || push_region(thread, kind)) && (!closes || pop_region(thread, kind)))
+        thread_mark(thread, (struct mark){.kind = kind, .text = text}, now);
 }
 
 void annotations_close_all(void)

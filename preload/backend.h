@@ -3,9 +3,7 @@
 #ifndef PRELOAD_BACKEND_H
 #define PRELOAD_BACKEND_H
 
-#include "recording/functions.h"
-
-#include <stdbool.h>
+#include "recording/record.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -23,8 +21,7 @@ struct backend_hooks {
     bool (*sleep_in)(void);
     void (*sleep_out)(void);
     void (*library_closed)(void);
-    /* `kind` is an enum mark_kind. */
-    void (*annotate)(int kind, const char *text);
+    void (*annotate)(enum mark_kind kind, const char *text);
     void (*visit_in)(struct rankline_visit *visit);
     void (*visit_out)(struct rankline_visit *visit);
 };

@@ -11,8 +11,6 @@
 #include "preload/tracer.h"
 #include "recording/fold.h"
 
-#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
-
 enum {
     MAX_INLINE_REQUEST_WORDS = 1 << 9,
 };
@@ -21,7 +19,7 @@ enum {
 struct call_start {
     enum function_id function;
     bool polls;
-    uintptr_t return_address;
+    struct caller caller;
     struct entry entry;
     const void *requests;
     size_t request_words;
@@ -40,8 +38,10 @@ extern void *call_targets[FUNCTION_LIMIT][ENTRY_NAMES];
 /* Set on the way in through a PMPI_ name. */
 extern THREAD_LOCAL bool entered_as_pmpi;
 
-/* Decides all that the fast path does not. */
-struct call call_admit(enum function_id function, uintptr_t return_address, uint64_t now);
+/* Decides all that the fast path does not. It takes no struct, which would make every wrapper
+ * build its own in memory. */
+struct call call_admit(enum function_id function, uintptr_t return_address, const char *stack,
+                       uint64_t now);
 void call_put_requests(struct stream *stream, const void *requests, size_t words);
 void call_record_poll(struct thread *thread, enum function_id function, uint32_t site);
 
@@ -54,10 +54,12 @@ void comm_out_failed(struct thread *thread, int error);
 
 ALWAYS_INLINE bool call_is_usual(struct thread *thread, uintptr_t return_address)
 {
-    return thread &&
-           ((uint32_t)thread->depth | thread_gate(thread) |
-            (uint32_t)(*thread->cpu_now ^ thread->cpu_seen)) == 0 &&
-           sites_cached(&thread->sites, return_address)->return_address == return_address;
+    if (UNLIKELY(!thread))
+        return false;
+    uint32_t moved = (uint32_t)(*thread->cpu_now ^ thread->cpu_seen);
+    uintptr_t new_site =
+        sites_cached(&thread->sites, return_address)->return_address ^ return_address;
+    return ((uint32_t)thread->depth | thread_gate(thread) | moved | new_site) == 0;
 }
 
 ALWAYS_INLINE void call_put_start(struct stream *stream, const struct call_start *start)
@@ -80,11 +82,11 @@ ALWAYS_INLINE struct call comm_in(const struct call_start *start)
 {
     uint64_t now = clock_ticks();
     struct call call = {this_thread, call_targets[start->function][AS_MPI], 0};
-    if (LIKELY(call_is_usual(call.thread, start->return_address))) {
-        call.site = sites_cached(&call.thread->sites, start->return_address)->site;
+    if (LIKELY(call_is_usual(call.thread, start->caller.return_address))) {
+        call.site = sites_cached(&call.thread->sites, start->caller.return_address)->site;
         thread_set_depth(call.thread, 1);
     } else {
-        call = call_admit(start->function, start->return_address, now);
+        call = call_admit(start->function, start->caller.return_address, start->caller.stack, now);
         if (!call.thread)
             return call;
     }

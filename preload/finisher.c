@@ -127,7 +127,11 @@ void finisher_run(const struct claim *claim, const char *own_folder, double pati
     while (job_file_test(job, claim->world_lock) == LOCK_HELD && waiting_goes_on(&waiting))
         continue;
     /* If a spawned world is still at work, the last of its ranks will come by here. */
-    if (job_file_test(job, JOB_LOCK_RECORDING) != LOCK_HELD && is_still_our_folder(claim))
+    if (!is_still_our_folder(claim))
+        tracer_warn(WARNING_STORAGE,
+                    "%s was moved or removed while the job ran, so no output is written",
+                    claim->folder);
+    else if (job_file_test(job, JOB_LOCK_RECORDING) != LOCK_HELD)
         finish_once(claim, own_folder, patience);
     job_file_lock(job, F_UNLCK, JOB_LOCK_IN_USE);
 }

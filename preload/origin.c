@@ -7,7 +7,43 @@
 
 #define PREFIXES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+enum {
+    MAX_WATCHED = 256,
+};
+
 static uintptr_t front_address, mpi_address;
+/* An address in each library that a thread may have cached addresses of. */
+static uintptr_t watched[MAX_WATCHED];
+static bool watches_all = true;
+
+static void watch(const struct image *image, uintptr_t address)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t at = 0; at < MAX_WATCHED; at++) {
+            uintptr_t held = __atomic_load_n(&watched[at], __ATOMIC_RELAXED);
+            if (pass == 0
+                    ? held && image_segment(image, PT_LOAD, held)
+                    : !held && __atomic_compare_exchange_n(&watched[at], &held, address, false,
+                                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+                return;
+        }
+    }
+    __atomic_store_n(&watches_all, false, __ATOMIC_RELAXED);
+}
+
+bool origin_lost_a_library(void)
+{
+    bool lost = !__atomic_load_n(&watches_all, __ATOMIC_RELAXED);
+    for (size_t at = 0; at < MAX_WATCHED; at++) {
+        struct image image;
+        uintptr_t held = __atomic_load_n(&watched[at], __ATOMIC_RELAXED);
+        if (held && !image_find(held, &image)) {
+            __atomic_store_n(&watched[at], 0, __ATOMIC_RELAXED);
+            lost = true;
+        }
+    }
+    return lost;
+}
 
 void origin_start(const void *front, const void *mpi)
 {
@@ -37,6 +73,7 @@ enum origin origin_of(uintptr_t return_address)
     struct image image;
     if (!image_find(return_address, &image) || !*image.name)
         return ORIGIN_PROGRAM;
+    watch(&image, return_address);
     if (image_segment(&image, PT_LOAD, front_address) ||
         image_segment(&image, PT_LOAD, (uintptr_t)origin_of))
         return ORIGIN_TRACER;

@@ -10,7 +10,7 @@
 
 enum {
     /* Our own frames and the bindings' that are expected before the program's, and the most. */
-    USUAL_LEADING_FRAMES = 5,
+    USUAL_LEADING_FRAMES = 7,
     MAX_LEADING_FRAMES = 32,
 };
 
@@ -63,8 +63,11 @@ static __attribute__((noinline)) uint32_t sites_define(struct sites *sites, stru
         return 0;
     int saved_errno = errno;
     struct stored_frame stored[SETTINGS_MAX_CALL_DEPTH];
-    for (int at = 0; at < depth; at++)
+    for (int at = 0; at < depth; at++) {
+        /* So that its library is watched for unloading. */
+        sites_origin(sites, (uintptr_t)frames[at]);
         stored[at] = sites_frame(sites, stream, (uintptr_t)frames[at]);
+    }
     stream_put_site(stream, ++sites->site_count, stored, (uint32_t)depth);
     table_put(&sites->stacks, key, sites->site_count);
     errno = saved_errno;
@@ -93,14 +96,9 @@ static int skip_leading_frames(struct sites *sites, void *const *frames, int cou
     return at;
 }
 
-uint32_t sites_find(struct sites *sites, struct stream *stream, uintptr_t return_address)
+static __attribute__((noinline)) uint32_t sites_unwind(struct sites *sites, struct stream *stream,
+                                                       uintptr_t return_address, int depth)
 {
-    int depth = (int)tracer.settings.call_depth;
-    if (depth == 0)
-        return 0;
-    if (depth == 1 && sites_origin(sites, return_address) == ORIGIN_PROGRAM)
-        return sites_intern(sites, stream, &(void *){(void *)return_address}, 1);
-
     void *frames[MAX_LEADING_FRAMES + SETTINGS_MAX_CALL_DEPTH];
     for (int leading = USUAL_LEADING_FRAMES;; leading = MAX_LEADING_FRAMES) {
         int count = unwind_function()(frames, leading + depth);
@@ -111,9 +109,26 @@ uint32_t sites_find(struct sites *sites, struct stream *stream, uintptr_t return
     }
 }
 
+uint32_t sites_find(struct sites *sites, struct stream *stream, struct caller caller)
+{
+    int depth = (int)tracer.settings.call_depth;
+    void *frames[SETTINGS_MAX_CALL_DEPTH];
+    int count = 0;
+    for (struct caller at = caller; depth && at.return_address;) {
+        if (count || sites_origin(sites, at.return_address) == ORIGIN_PROGRAM)
+            frames[count++] = (void *)at.return_address;
+        if (count == depth)
+            break;
+        if (!frame_step(&sites->frame_sizes, &at))
+            return sites_unwind(sites, stream, caller.return_address, depth);
+    }
+    return sites_intern(sites, stream, frames, count);
+}
+
 void sites_forget(struct sites *sites)
 {
     table_clear(&sites->origins);
+    table_clear(&sites->frame_sizes);
     table_clear(&sites->stacks);
     table_clear(&sites->modules);
     memset(sites->cache, 0, sizeof sites->cache);

@@ -3,8 +3,8 @@
 #ifndef PRELOAD_SITES_H
 #define PRELOAD_SITES_H
 
+#include "preload/frames.h"
 #include "preload/origin.h"
-#include "preload/table.h"
 #include "recording/stream.h"
 
 enum {
@@ -17,9 +17,10 @@ struct cached_site {
 };
 
 struct sites {
-    struct table origins; /* by return address */
-    struct table stacks;  /* site ids, by the hash of their frames */
-    struct table modules; /* ids, by the address of their program headers */
+    struct table origins;     /* by return address */
+    struct table frame_sizes; /* likewise */
+    struct table stacks;      /* site ids, by the hash of their frames */
+    struct table modules;     /* ids, by the address of their program headers */
     uint32_t site_count, module_count;
     /* Return addresses that are a whole site by themselves: all that the fast path looks at. */
     struct cached_site cache[SITE_CACHE_SLOTS];
@@ -31,8 +32,8 @@ ALWAYS_INLINE struct cached_site *sites_cached(struct sites *sites, uintptr_t re
 }
 
 enum origin sites_origin(struct sites *sites, uintptr_t return_address);
-/* The site of the call in progress, which will return to `return_address`. */
-uint32_t sites_find(struct sites *sites, struct stream *stream, uintptr_t return_address);
+/* The site of the call in progress. */
+uint32_t sites_find(struct sites *sites, struct stream *stream, struct caller caller);
 /* Forgets all addresses, as when a library has gone and another may take its place. */
 void sites_forget(struct sites *sites);
 

@@ -86,8 +86,10 @@ static void forked(void)
 
 static void library_closed(void)
 {
-    if (tracer_is_recording() && unwind_notice_unloading())
+    if (tracer_is_recording() && origin_lost_a_library()) {
+        unwind_distrust_cache();
         threads_raise_gate(GATE_LIBRARY_CLOSED);
+    }
 }
 
 void tracer_bind(struct backend_binding *binding)

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
-#include <link.h>
 #include <stddef.h>
 
 static unwinder *chosen;
@@ -30,22 +29,8 @@ unwinder *unwind_function(void)
     return function ? function : choose();
 }
 
-static int read_unload_count(struct dl_phdr_info *info, size_t size, void *count)
+void unwind_distrust_cache(void)
 {
-    (void)size;
-    *(unsigned long long *)count = info->dlpi_subs;
-    return 1;
-}
-
-bool unwind_notice_unloading(void)
-{
-    static unsigned long long seen;
-    unsigned long long count = 0;
-    dl_iterate_phdr(read_unload_count, &count);
-    if (__atomic_exchange_n(&seen, count, __ATOMIC_RELAXED) == count)
-        return false;
-    /* libunwind cannot be made to forget the frame layouts of code that has gone. */
     if (__atomic_load_n(&chosen, __ATOMIC_ACQUIRE))
         __atomic_store_n(&chosen, backtrace, __ATOMIC_RELEASE);
-    return true;
 }

@@ -2,13 +2,12 @@
 #ifndef PRELOAD_UNWIND_H
 #define PRELOAD_UNWIND_H
 
-#include <stdbool.h>
-
 typedef int unwinder(void **frames, int capacity);
 
 /* Call the result directly: each frame in between is one more to walk. */
 unwinder *unwind_function(void);
-/* Call after dlclose(); returns whether that really unloaded something. */
-bool unwind_notice_unloading(void);
+/* libunwind cannot be made to forget the frame layouts of code that has been unloaded, so from
+ * here on libc's unwinder is used. */
+void unwind_distrust_cache(void);
 
 #endif

@@ -242,8 +242,10 @@ static void take_completions(const struct decoder *decoder, struct outcome *outc
     const struct stored_completion *stored = (const void *)decoder->lists[LIST_COMPLETIONS].items;
     outcome->completion_count = list_length(decoder, LIST_COMPLETIONS, WORDS_OF(*stored));
     struct completion *completions = carve(arena, outcome->completion_count, sizeof *completions);
-    for (uint32_t at = 0; at < outcome->completion_count; at++)
-        completions[at] = own_status(decoder, stored[at].index, &stored[at].status);
+    for (uint32_t at = 0, index = 0; at < outcome->completion_count; at++, index++) {
+        index += stored[at].skipped;
+        completions[at] = own_status(decoder, index, &stored[at].status);
+    }
     outcome->completions = completions;
 }
 

@@ -187,7 +187,7 @@ struct AMONG_WORDS stored_status {
 };
 
 struct AMONG_WORDS stored_completion {
-    uint32_t index;
+    uint32_t skipped; /* requests between the last one listed and this; 0 throughout a Waitall */
     struct stored_status status;
 };
 

@@ -94,6 +94,15 @@ ALWAYS_INLINE struct stored_status status_store(const struct completion *complet
                                   bytes | (uint64_t)completion->flags << STATUS_FLAG_SHIFT};
 }
 
+/* `next_index` starts at 0 for each call. */
+ALWAYS_INLINE struct stored_completion completion_store(const struct completion *completion,
+                                                        uint32_t *next_index)
+{
+    uint32_t skipped = completion->index - *next_index;
+    *next_index = completion->index + 1;
+    return (struct stored_completion){skipped, status_store(completion)};
+}
+
 /* The caller fills the `words` returned, which it has reserved. */
 ALWAYS_INLINE void *stream_open_list(struct stream *stream, enum list_kind kind, uint32_t words)
 {

@@ -111,7 +111,8 @@ static void writer_append_joined(struct writer *writer, enum block_type type,
         char *end = payload;
         for (size_t at = 0; at < count; at++)
             end = mempcpy(end, pieces[at].iov_base, pieces[at].iov_len);
-        writer_append(writer, (struct block_header){.type = type, .stored_bytes = (uint32_t)size},
+        writer_append(writer,
+                      (struct block_header){.type = (uint16_t)type, .stored_bytes = (uint32_t)size},
                       payload);
     } else {
         writer_stop(writer, cause_of(ENOMEM));

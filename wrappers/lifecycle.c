@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#define CALLER ((struct caller){RETURN_ADDRESS, CALLER_STACK})
 #define TARGET(call, name) ((__typeof__(&PMPI_##name))(call).target)
 
 enum {
@@ -33,12 +34,12 @@ static void start_tracer(void)
                  version);
 }
 
-static struct call enter(enum function_id function, uintptr_t return_address, struct entry entry)
+static struct call enter(enum function_id function, struct caller caller, struct entry entry)
 {
     static pthread_once_t start_once = PTHREAD_ONCE_INIT;
     if (functions[function].role == ROLE_INIT)
         pthread_once(&start_once, start_tracer);
-    return comm_in_cold(&(struct call_start){function, false, return_address, .entry = entry});
+    return comm_in_cold(&(struct call_start){function, false, caller, .entry = entry});
 }
 
 static int leave(struct call call, int result, const struct outcome *outcome)
@@ -85,13 +86,13 @@ static int leave_init(struct call call, enum function_id function, int result)
 
 int wrap_Init(int *argc, char ***argv)
 {
-    struct call call = enter(FN_Init, RETURN_ADDRESS, (struct entry){0});
+    struct call call = enter(FN_Init, CALLER, (struct entry){0});
     return leave_init(call, FN_Init, TARGET(call, Init)(argc, argv));
 }
 
 int wrap_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    struct call call = enter(FN_Init_thread, RETURN_ADDRESS, (struct entry){0});
+    struct call call = enter(FN_Init_thread, CALLER, (struct entry){0});
     return leave_init(call, FN_Init_thread,
                       TARGET(call, Init_thread)(argc, argv, required, provided));
 }
@@ -101,7 +102,7 @@ int wrap_Finalize(void)
     /* A tool behind us passes the call on through here; the outer wrapper ends the recording. */
     static int nesting;
     annotations_close_all();
-    struct call call = enter(FN_Finalize, RETURN_ADDRESS, (struct entry){0});
+    struct call call = enter(FN_Finalize, CALLER, (struct entry){0});
     if (tracer_stage() != STAGE_OFF)
         communicators_release();
     nesting++;
@@ -118,7 +119,7 @@ int wrap_Finalize(void)
 
 int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
 {
-    struct call call = enter(FN_Session_init, RETURN_ADDRESS, (struct entry){0});
+    struct call call = enter(FN_Session_init, CALLER, (struct entry){0});
     int result = TARGET(call, Session_init)(info, handler, session);
     if (call.thread && result == MPI_SUCCESS) {
         /* Each session has a thread level of its own, so any thread may call at any time. */
@@ -130,7 +131,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
 
 int wrap_Session_finalize(MPI_Session *session)
 {
-    struct call call = enter(FN_Session_finalize, RETURN_ADDRESS, (struct entry){0});
+    struct call call = enter(FN_Session_finalize, CALLER, (struct entry){0});
     if (session)
         world_remove_session(*session);
     if (!world_is_open())
@@ -146,13 +147,13 @@ int wrap_Abort(MPI_Comm comm, int code)
 {
     struct entry entry = {
         .fields = FIELD_OBJECT | FIELD_VALUE, .object = HANDLE(comm), .value = code};
-    struct call call = enter(FN_Abort, RETURN_ADDRESS, entry);
+    struct call call = enter(FN_Abort, CALLER, entry);
     return leave(call, TARGET(call, Abort)(comm, code), &(struct outcome){0});
 }
 
 int wrap_Pcontrol(int level)
 {
     struct entry entry = {.fields = FIELD_VALUE, .value = level};
-    struct call call = enter(FN_Pcontrol, RETURN_ADDRESS, entry);
+    struct call call = enter(FN_Pcontrol, CALLER, entry);
     return leave(call, TARGET(call, Pcontrol)(level), &(struct outcome){0});
 }

@@ -68,10 +68,18 @@ ALWAYS_INLINE struct finished completes_some(int length, const int *count, const
     return (struct finished){count && *count <= length ? *count : 0, indices, statuses};
 }
 
+ALWAYS_INLINE struct completion finished_item(struct finished finished, int at)
+{
+    struct completion completion = status_read(&finished.statuses[at]);
+    completion.index = (uint32_t)(finished.indices ? finished.indices[at] : at);
+    return completion;
+}
+
 ALWAYS_INLINE void finished_put(struct stream *stream, struct finished finished)
 {
     if (finished.statuses == MPI_STATUSES_IGNORE)
         return;
+    uint32_t next_index = 0;
     for (int first = 0; first < finished.count; first += COMPLETIONS_AT_ONCE) {
         int left = finished.count - first;
         uint32_t count = left < COMPLETIONS_AT_ONCE ? (uint32_t)left : COMPLETIONS_AT_ONCE;
@@ -79,9 +87,8 @@ ALWAYS_INLINE void finished_put(struct stream *stream, struct finished finished)
         stream_reserve(stream, words);
         struct stored_completion *stored = stream_open_list(stream, LIST_COMPLETIONS, words);
         for (int at = first; at < first + (int)count; at++) {
-            struct completion status = status_read(&finished.statuses[at]);
-            *stored++ = (struct stored_completion){
-                (uint32_t)(finished.indices ? finished.indices[at] : at), status_store(&status)};
+            struct completion completion = finished_item(finished, at);
+            *stored++ = completion_store(&completion, &next_index);
         }
     }
 }

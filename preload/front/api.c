@@ -2,7 +2,6 @@
 #define RANKLINE_IMPLEMENTATION
 #include "preload/front/front.h"
 #include "rankline.h"
-#include "recording/record.h"
 
 #pragma GCC visibility push(default)
 void rankline_iteration_in(void);

@@ -22,7 +22,7 @@ def forwarding(signature: Signature) -> str:
 def entering(signature: Signature) -> list[str]:
     function = signature.function
     fields = " | ".join(sorted(set(signature.fragments("field")))) or "0"
-    start = [f".function = FN_{function.name}", ".return_address = RETURN_ADDRESS",
+    start = [f".function = FN_{function.name}", ".caller = {RETURN_ADDRESS, CALLER_STACK}",
              f".polls = {str('poll' in function.traits).lower()}",
              f".entry = {{{', '.join([f'.fields = {fields}', *signature.fragments('entry')])}}}"]
     if signature.requests:

@@ -131,9 +131,8 @@ static void define_site(struct synthetic_thread *thread, uint32_t site)
 
 static void put_outcome(struct stream *stream, const struct outcome *outcome)
 {
-    for (uint32_t at = 0; at < outcome->completion_count; at++) {
-        const struct completion *completion = &outcome->completions[at];
-        struct stored_completion stored = {completion->index, status_store(completion)};
+    for (uint32_t at = 0, next_index = 0; at < outcome->completion_count; at++) {
+        struct stored_completion stored = completion_store(&outcome->completions[at], &next_index);
         stream_put_list(stream, LIST_COMPLETIONS, &stored, WORDS_OF(stored));
     }
     stream_put_list(stream, LIST_REQUESTS, outcome->requests, (size_t)outcome->request_count * 2);

@@ -1,0 +1,122 @@
+"""The time and bytes that a tracer adds to a call, beside the floor and the peers."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from typing import Callable
+
+from .measuring import Bench, Command, Row, spread
+from .tracers import RANKLINE, UNTRACED, compile_program, prefixes, recorded_calls, run_job
+
+HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
+HPCC_POLLING_PHASES = ("MPIRandomAccess_time", "MPIRandomAccess_LCG_time")
+MANY_REQUESTS = 1000
+
+
+@dataclass
+class Series:
+    """One workload under one tracer: a time for each repeat, and the bytes a call."""
+    nanoseconds: list[float] = field(default_factory=list)
+    bytes: float = 0
+
+
+Comparison = dict[str, Series]
+Workload = Callable[[str], tuple[float, float]]
+
+
+def loop(bench: Bench, ranks: int, command: Command, **settings: str) -> Workload:
+    def run(tracer: str) -> tuple[float, float]:
+        job = run_job(bench, tracer, ranks, command, {}, **settings)
+        return job["call_ns"], job.trace_bytes / job["calls"]
+    return run
+
+
+def hpcc(bench: Bench) -> Workload:
+    """Nearly all of hpcc's calls are polls in two phases, which it times itself."""
+    lines = HPCC_INPUT.read_text().splitlines()
+    lines[5], lines[10], lines[11] = "1000 Ns", "1 Ps", "2 Qs"
+    inputs = {"hpccinf.txt": "\n".join(lines) + "\n"}
+    run_job(bench, RANKLINE, 2, ["hpcc"], inputs)
+    calls = recorded_calls(bench)
+
+    def run(tracer: str) -> tuple[float, float]:
+        job = run_job(bench, tracer, 2, ["hpcc"], inputs)
+        seconds = sum(job[phase] for phase in HPCC_POLLING_PHASES)
+        return seconds * 1e9 / (calls / 2), job.trace_bytes / calls
+    return run
+
+
+def compare(bench: Bench, workloads: dict[str, tuple[Workload, list[str]]]) -> dict[str, Comparison]:
+    """Each repeat runs everything once, so that all meet the same moods of the machine."""
+    results = {name: {tracer: Series() for tracer in tracers}
+               for name, (_, tracers) in workloads.items()}
+    for _ in range(bench.repeats):
+        for name, (workload, _tracers) in workloads.items():
+            for tracer, series in results[name].items():
+                nanoseconds, series.bytes = workload(tracer)
+                series.nanoseconds.append(nanoseconds)
+    return results
+
+
+def added(comparison: Comparison, tracer: str = RANKLINE) -> list[float]:
+    return [traced - bare for traced, bare in
+            zip(comparison[tracer].nanoseconds, comparison[UNTRACED].nanoseconds)]
+
+
+def floor_row(what: str, comparison: Comparison, floor: float, limit: float) -> Row:
+    ratio = median(added(comparison)) / floor
+    return Row(what, f"{spread(added(comparison))} ns added, {ratio:.2f} times the floor",
+               f"at most {limit:g} times", ratio <= limit)
+
+
+def peer_rows(name: str, comparison: Comparison, factor: int) -> list[Row]:
+    tracers = [tracer for tracer in comparison if tracer != UNTRACED]
+    fastest = min(median(added(comparison, tracer)) for tracer in tracers if tracer != RANKLINE)
+    share = median(added(comparison)) / fastest
+    return [Row(f"{name}: untraced", f"{spread(comparison[UNTRACED].nanoseconds)} ns a call"),
+            *(Row(f"{name}: {tracer}", f"{spread(added(comparison, tracer))} ns added, "
+                  f"{comparison[tracer].bytes:.2f} bytes") for tracer in tracers),
+            Row(f"{name}: share of the fastest peer's added time", f"{share:.2f}",
+                f"at most 1/{factor}", share <= 1 / factor)]
+
+
+def request_row(what: str, comparison: Comparison) -> Row:
+    own = median(comparison[UNTRACED].nanoseconds) / MANY_REQUESTS
+    ours = [each / MANY_REQUESTS for each in added(comparison)]
+    return Row(what, f"{spread(ours, 2)} ns added to MPI's {own:.2f} ns a request",
+               "under half of MPI's own", median(ours) < own / 2)
+
+
+def measure(bench: Bench) -> list[Row]:
+    loops = compile_program(bench, "loops.c")
+    everyone, ours = list(prefixes(bench)), [UNTRACED, RANKLINE]
+    results = compare(bench, {
+        "floor": (loop(bench, 1, [loops, "floor", 21, 100000]), [UNTRACED]),
+        "send": (loop(bench, 1, [loops, "send", 21, 50000]), everyone),
+        "poll": (loop(bench, 1, [loops, "poll", 21, 50000]), everyone),
+        "ping-pong": (loop(bench, 2, [loops, "ping-pong", 11, 20000]), everyone),
+        "halo": (loop(bench, 2, [loops, "halo", 11, 5000]), everyone),
+        "Allreduce": (loop(bench, 2, [loops, "allreduce", 11, 30000]), everyone),
+        "hpcc": (hpcc(bench), everyone),
+        "unfolded": (loop(bench, 1, [loops, "poll", 21, 50000], FOLD_POLLS="off"), ours),
+        "fortran": (loop(bench, 1, [compile_program(bench, "fortran_send.f90")]), ours),
+        "deep": (loop(bench, 1, [loops, "deep", 21, 50000], CALL_DEPTH="8"), ours),
+        "testany": (loop(bench, 1, [loops, "testany", 21, 5000]), ours),
+        "waitall": (loop(bench, 1, [loops, "waitall", 21, 100]), ours),
+    })
+    floors = results["floor"][UNTRACED].nanoseconds
+    floor = median(floors)
+    halo_bytes = results["halo"][RANKLINE].bytes
+    return [
+        Row("the floor: two clock reads", f"{spread(floors)} ns"),
+        floor_row("a recorded call", results["send"], floor, 1.5),
+        floor_row("a fruitless poll, folded", results["poll"], floor, 1.2),
+        floor_row("a fruitless poll, FOLD_POLLS=off", results["unfolded"], floor, 1.2),
+        floor_row("a call through mpi_f08", results["fortran"], floor, 4),
+        floor_row("a call with CALL_DEPTH=8", results["deep"], floor, 10),
+        request_row("Testany on 1,000 requests", results["testany"]),
+        request_row("Waitall on 1,000 requests that are complete", results["waitall"]),
+        Row("recording of halo", f"{halo_bytes:.2f} bytes a call", "at most 2.5", halo_bytes <= 2.5),
+        *(row for name in ("send", "poll") for row in peer_rows(name, results[name], 3)),
+        *(row for name in ("ping-pong", "halo", "Allreduce", "hpcc")
+          for row in peer_rows(name, results[name], 5))]
