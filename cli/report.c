@@ -43,10 +43,12 @@ static int report_run(const struct invocation *invocation)
 {
     bool json = invocation_flag(invocation, "json") != NULL;
     size_t rows = json ? SIZE_MAX : TEXT_ROWS;
+    /* A window is checked against the duration, which a provisional trace does not know. */
+    bool windowed = invocation_flag(invocation, "window") != NULL;
     struct failure failure;
     struct input input;
     if (!parse_rows(invocation_flag(invocation, "top"), &rows, &failure) ||
-        !input_open(&input, invocation, 0, &failure))
+        !(windowed ? input_open : input_open_provisional)(&input, invocation, 0, &failure))
         return command_refuse("%s", failure.text);
     const char *html = invocation_flag(invocation, "html");
     bool done = !html || page_write(input.trace, &input.view, html, &failure);
@@ -70,9 +72,8 @@ const struct command report_command = {
     .description =
         "Starts with a verdict: the few things that cost most, each with its source line and the "
         "rank that caused it. Beneath it are warnings, the parallel efficiency, waiting by kind "
-        "and "
-        "culprit, the critical path, the iterations, and a profile by function, call site, region, "
-        "category and rank.\n\n"
+        "and culprit, the critical path, the iterations, and a profile by function, call site, "
+        "region, category and rank.\n\n"
         "With --ranks or --window, only those ranks and that time are counted; a culprit may lie "
         "outside them. The exit status is 0 whatever the verdict.",
     .flags = flags,

@@ -39,17 +39,17 @@ static void state_limits(struct analysis *analysis, const struct observer *obser
             "and the critical path cover the whole run; --window narrows them.");
 }
 
-struct analysis *analysis_run(struct trace *trace, const struct view *view, struct failure *failure)
+static bool times_fit(const struct trace *trace, const struct view *view, struct failure *failure)
 {
-    if (window_overlap(view, 0, trace->duration) > INT64_MAX / 2 / (trace->thread_count + 1)) {
-        fail(failure,
-             "%s: its threads' times add up to over a century; choose a part with --window",
-             trace->path);
-        return NULL;
-    }
-    bool has_collectives = true;
-    if (!trace->recording && !meetings_are_worldwide(trace, &has_collectives, failure))
-        return NULL;
+    return trace->provisional ||
+           window_overlap(view, 0, trace->duration) <= INT64_MAX / 2 / (trace->thread_count + 1) ||
+           fail(failure, "%s: the times add up to over a century; choose a part with --window",
+                trace->path);
+}
+
+static struct analysis *observe(struct trace *trace, const struct view *view, bool has_collectives,
+                                struct failure *failure)
+{
     struct analysis *analysis = NEW(struct analysis);
     analysis->trace = trace;
     analysis->view = *view;
@@ -59,14 +59,27 @@ struct analysis *analysis_run(struct trace *trace, const struct view *view, stru
     struct observer observer;
     observer_init(&observer, analysis, has_collectives);
     struct sink sink = observer_sink(&observer);
-    bool played = trace_play(trace, &sink, failure);
+    bool played = trace_play(trace, &sink, failure) && times_fit(trace, view, failure);
     state_limits(analysis, &observer);
     observer_finish(&observer);
-    if (!played) {
-        analysis_free(analysis);
+    if (played)
+        return analysis;
+    analysis_free(analysis);
+    return NULL;
+}
+
+struct analysis *analysis_run(struct trace *trace, const struct view *view, struct failure *failure)
+{
+    bool has_collectives = true;
+    if (!times_fit(trace, view, failure) ||
+        (!trace->recording && !meetings_are_worldwide(trace, &has_collectives, failure)))
         return NULL;
-    }
-    verdict_reach(analysis);
+    bool provisional = trace->provisional;
+    struct analysis *analysis = observe(trace, view, has_collectives, failure);
+    if (!analysis && provisional)
+        analysis = observe(trace, view, has_collectives, failure);
+    if (analysis)
+        verdict_reach(analysis);
     return analysis;
 }
 

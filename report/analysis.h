@@ -206,7 +206,7 @@ struct analysis {
     ARRAY(const char *) limits; /* sentences on what this trace cannot show */
 };
 
-/* NULL on failure. */
+/* The trace may be provisional. NULL on failure. */
 struct analysis *analysis_run(struct trace *trace, const struct view *view,
                               struct failure *failure);
 void analysis_free(struct analysis *analysis);

@@ -2,6 +2,7 @@
 
 enum {
     CHUNK = 4096,
+    MIN_CHAIN = 4, /* a shorter one takes less memory than its trail would */
 };
 
 static void moment_recycle(struct moments *moments, struct moment *moment)
@@ -39,9 +40,12 @@ static struct trail *chain_sum(struct moments *moments)
 static void moment_absorb_links(struct moments *moments, struct moment *moment)
 {
     moments->chain.count = 0;
-    for (; moment->parent && moment_only_links(moment->parent);
-         moment->parent = moment->parent->parent)
-        ARRAY_PUSH(moments->chain, moment->parent);
+    struct moment *ancestor = moment->parent;
+    for (; ancestor && moment_only_links(ancestor); ancestor = ancestor->parent)
+        ARRAY_PUSH(moments->chain, ancestor);
+    if (moments->chain.count < MIN_CHAIN)
+        return;
+    moment->parent = ancestor;
     moment->trail = trail_join(chain_sum(moments), moment->trail);
     ARRAY_EACH (link, moments->chain)
         moment_recycle(moments, *link);

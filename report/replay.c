@@ -32,7 +32,7 @@ void replay_begin_rank(struct replay *replay, int32_t rank, int64_t time)
     replay->offsets[rank] = time;
 }
 
-static void replay_apply(struct replay *replay, const struct replay_event *event)
+static inline void replay_apply(struct replay *replay, const struct replay_event *event)
 {
     int64_t *offset = &replay->offsets[event->rank];
     if (event->action == REACH)
@@ -66,18 +66,22 @@ static void replay_grow(struct replay *replay)
     free(old.queue);
 }
 
-static void replay_add(struct replay *replay, struct replay_event event)
+static void replay_enqueue(struct replay *replay, struct replay_event event)
 {
-    if (replay->tail - replay->head == MAX_QUEUE)
-        replay_advance(replay);
-    if (replay->head == replay->tail && event.action != OPEN_NEED) {
-        replay_apply(replay, &event);
-        return;
-    }
     if (replay->tail - replay->head == replay->capacity)
         replay_grow(replay);
     moment_hold(event.moment);
     *replay_at(replay, replay->tail++) = event;
+}
+
+static inline void replay_add(struct replay *replay, struct replay_event event)
+{
+    if (replay->tail - replay->head == MAX_QUEUE)
+        replay_advance(replay);
+    if (replay->head == replay->tail && event.action != OPEN_NEED)
+        replay_apply(replay, &event);
+    else
+        replay_enqueue(replay, event);
 }
 
 void replay_reach(struct replay *replay, int32_t rank, int64_t useful, struct moment *moment)

@@ -99,7 +99,7 @@ const struct analysis *scene_analyse(struct scene *scene, int64_t end, struct vi
     }
     struct failure failure;
     if (!scene->trace)
-        scene->trace = trace_open_recording(scene->path, &failure);
+        scene->trace = trace_open_provisional(scene->path, &failure);
     analysis_free(scene->analysis);
     scene->analysis = scene->trace ? analysis_run(scene->trace, &view, &failure) : NULL;
     if (!scene->analysis) {
