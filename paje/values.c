@@ -11,6 +11,14 @@ static void put_own_colour(struct lines *lines, uint64_t hash)
                 (unsigned)(25 + (hash >> 16) % 70), (unsigned)(25 + (hash >> 32) % 70));
 }
 
+/* pj_dump refuses a value whose name is the alias of an earlier one. */
+static bool is_alias(const struct values *values, const char *name)
+{
+    unsigned long number = strtoul(name, NULL, 10);
+    return name[strspn(name, "0123456789")] == '\0' && name[0] != '0' &&
+           number > SMPI_TYPE_MIGRATE_STATE && number < values->next_alias;
+}
+
 /* `name` must last as long as the trace. */
 static const struct token *value_named(struct values *values, unsigned type, const char *prefix,
                                        const char *name, const char *colour)
@@ -29,7 +37,9 @@ static const struct token *value_named(struct values *values, unsigned type, con
     if (colour) {
         lines_print(values->lines, "%s \"%s\"\n", name, colour);
     } else {
-        lines_quote(values->lines, name);
+        char *distinct = string_format("%s%s", name, is_alias(values, name) ? " " : "");
+        lines_quote(values->lines, distinct);
+        free(distinct);
         put_own_colour(values->lines, hash);
     }
     return alias;
