@@ -1,5 +1,6 @@
 """`rankline gather`, with each process in a folder of its own as if on its own host."""
 
+import fcntl
 import json
 import shutil
 
@@ -66,6 +67,14 @@ def test_a_short_copy_is_replaced_and_a_stranger_of_the_same_name_is_kept(hosts,
     expected = contents(whole)
     expected.update({"rank-0-2.events": expected.pop("rank-5.events"), "rank-0-2.open": large})
     assert contents(home) == expected
+
+
+def test_a_running_job_is_gathered_only_into_a_copy(hosts, whole):
+    with open(hosts / "b/trace.rankline/job") as job:
+        fcntl.lockf(job, fcntl.LOCK_SH)
+        assert "still recording" in gather(hosts, status=2).stderr
+        gather(hosts, "-o", "copy")
+    assert contents(hosts / "a/copy.rankline") == contents(whole)
 
 
 def test_hosts_with_different_jobs_are_refused(hosts):
