@@ -11,6 +11,11 @@
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
+static bool is_watching(const struct invocation *invocation)
+{
+    return invocation_flag(invocation, "watch") || invocation_flag(invocation, "interval");
+}
+
 static bool print_diagnosis(const struct invocation *invocation, const struct diagnosis *diagnosis,
                             struct failure *failure)
 {
@@ -20,7 +25,7 @@ static bool print_diagnosis(const struct invocation *invocation, const struct di
     if (chosen && !ranks)
         return false;
     bool json = invocation_flag(invocation, "json");
-    if (!json && invocation_flag(invocation, "watch") && isatty(STDOUT_FILENO))
+    if (!json && is_watching(invocation) && isatty(STDOUT_FILENO))
         fputs(CLEAR_SCREEN, stdout);
     (json ? status_print_json : status_print)(diagnosis, ranks, stdout);
     fflush(stdout);
@@ -46,11 +51,11 @@ static int look(const struct invocation *invocation, const char *path, bool *run
 
 static int follow(const struct invocation *invocation, const char *path, double interval)
 {
-    bool watching = invocation_flag(invocation, "watch") || invocation_flag(invocation, "interval");
+    
     for (;;) {
         bool running = false;
         int status = look(invocation, path, &running);
-        if (!watching || !running || status == EXIT_BAD_INPUT || ferror(stdout))
+        if (!is_watching(invocation) || !running || status == EXIT_BAD_INPUT || ferror(stdout))
             return status;
         if (!invocation_flag(invocation, "json"))
             putchar('\n');

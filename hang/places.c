@@ -101,9 +101,12 @@ static char *describe_collective(struct teller *teller, const struct need *need)
 {
     const char *name = functions[need->function].name;
     const struct meeting *meeting = need->meeting;
-    if (!meeting || meeting->mismatched)
+    bool complete = !meeting || !meeting->absent.count ||
+ meeting->absent.items[meeting->absent.count - 1] < 0;
+ bool mismatched = meeting && meeting->mismatched;
+ if (complete || mismatched)
         return string_format("for %s on %s, which %s", name, communicator_name(need),
-                             meeting ? "does not match" : "all recorded members have joined");
+                             mismatched ? "does not match" : "all recorded members have joined");
     struct phrase *absent = map_ensure(&teller->absentees, meeting->number, 0, sizeof *absent);
     if (!absent->text[0]) {
         size_t outside = 0;

@@ -13,6 +13,18 @@ struct wish {
     ARRAY(uint64_t) activities; /* ids of what it was given or has started */
 };
 
+static inline bool wish_is_probe(const struct wish *wish)
+{
+    enum role role = functions[wish->function].role;
+    return role == ROLE_PROBE || role == ROLE_MATCHING_PROBE;
+}
+
+static inline bool wish_takes_requests(const struct wish *wish)
+{
+    enum role role = functions[wish->function].role;
+    return role == ROLE_COMPLETE || role == ROLE_PEEK;
+}
+
 struct polling {
     uint64_t polls, unfolded;
     uint64_t busy_gaps;

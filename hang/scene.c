@@ -1,5 +1,6 @@
 #include "hang/scene.h"
 
+#include "hang/fate.h"
 #include "hang/tracker.h"
 
 #include <sys/param.h>
@@ -29,6 +30,15 @@ static void match_receive(struct tracker *tracker, struct leftover *leftover)
                     functions[need->function].role == ROLE_MATCHED_RECEIVE;
 }
 
+/* Messages to a rank that is not recorded in full are not kept: there is no end to them. */
+static bool is_send_matched(const struct scene *scene, const struct leftover *leftover)
+{
+    const struct need *need = &leftover->need;
+    return need->peer == RANK_NULL || functions[need->function].traits & TRAIT_BUFFERED ||
+           (fate_of_rank(scene->trace, need->peer) != FATE_UNKNOWN &&
+            mailboxes_is_expected(&scene->mailboxes, leftover->message));
+}
+
 static void match_leftovers(struct tracker *tracker)
 {
     struct scene *scene = tracker->scene;
@@ -42,8 +52,7 @@ static void match_leftovers(struct tracker *tracker)
     ARRAY_EACH (leftover, tracker->leftovers) {
         struct need *need = &leftover->need;
         if (need->kind == NEED_SEND)
-            need->matched = functions[need->function].traits & TRAIT_BUFFERED ||
-                            mailboxes_is_expected(&scene->mailboxes, leftover->message);
+            need->matched = is_send_matched(scene, leftover);
         if (need->kind == NEED_COLLECTIVE) {
             need->meeting = meetings_find(&scene->meetings, need->on->identity, leftover->sequence);
             need->matched = !need->meeting;
@@ -88,18 +97,30 @@ static void add_unknown(struct gatherer *gatherer, const struct wish *wish)
     add_need(gatherer, (struct need){NEED_OTHER, .function = wish->function, .site = wish->site});
 }
 
+/* The rank's first leftover with this id or a higher one; or NULL. */
+static const struct leftover *leftover_from(const struct gatherer *gatherer, uint64_t id)
+{
+    const struct leftover *all = gatherer->tracker->leftovers.items;
+    struct leftover key = {.rank = gatherer->rank, .id = id};
+    size_t count = gatherer->tracker->leftovers.count;
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_leftovers(&all[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && all[low].rank == gatherer->rank ? &all[low] : NULL;
+}
+
 static void add_requests(struct gatherer *gatherer, const struct wish *wish)
 {
-    const struct tracker *tracker = gatherer->tracker;
     bool needs_all = functions[wish->function].traits & TRAIT_ALL;
     uint64_t request = 0;
     ARRAY_EACH (id, wish->activities) {
-        struct leftover key = {.rank = gatherer->rank, .id = *id};
-        const struct leftover *leftover =
-            tracker->leftovers.count
-                ? bsearch(&key, tracker->leftovers.items, tracker->leftovers.count, sizeof key,
-                          compare_leftovers)
-                : NULL;
+        const struct leftover *leftover = leftover_from(gatherer, *id);
+        leftover = leftover && leftover->id == *id ? leftover : NULL;
         gatherer->choice += !needs_all && (!leftover || leftover->request != request);
         request = leftover ? leftover->request : 0;
         if (leftover)
@@ -109,26 +130,14 @@ static void add_requests(struct gatherer *gatherer, const struct wish *wish)
     }
 }
 
-static bool is_probe(const struct wish *wish)
-{
-    enum role role = functions[wish->function].role;
-    return role == ROLE_PROBE || role == ROLE_MATCHING_PROBE;
-}
-
-static bool takes_requests(const struct wish *wish)
-{
-    enum role role = functions[wish->function].role;
-    return role == ROLE_COMPLETE || role == ROLE_PEEK;
-}
-
 static void add_wish(struct gatherer *gatherer, const struct wish *wish)
 {
     gatherer->choice++;
-    if (is_probe(wish) && wish->on)
+    if (wish_is_probe(wish) && wish->on)
         add_probe(gatherer, wish);
     else if (wish->function == FN_Finalize)
         add_need(gatherer, (struct need){NEED_FINALIZE, .function = FN_Finalize});
-    else if (wish->function && (wish->activities.count || takes_requests(wish)))
+    else if (wish->function && (wish->activities.count || wish_takes_requests(wish)))
         add_requests(gatherer, wish);
     else
         add_unknown(gatherer, wish);
@@ -136,10 +145,11 @@ static void add_wish(struct gatherer *gatherer, const struct wish *wish)
 
 static void add_every_request(struct gatherer *gatherer)
 {
-    ARRAY_EACH (leftover, gatherer->tracker->leftovers) {
+    const struct leftover *each = leftover_from(gatherer, 0);
+    for (; each; each = leftover_from(gatherer, each->id + 1)) {
         gatherer->choice++;
-        if (leftover->rank == gatherer->rank && leftover->request && !leftover->freed)
-            add_need(gatherer, leftover->need);
+        if (each->request && !each->freed)
+            add_need(gatherer, each->need);
     }
 }
 
@@ -152,15 +162,15 @@ static void add_guesses(struct gatherer *gatherer, const struct polling *loop)
         struct wish wish = i < loop->wishes.count ? loop->wishes.items[i]
                                                   : loop->unseen.items[i - loop->wishes.count];
         gatherer->choice++;
-        if (is_probe(&wish) && !probes)
+        if (wish_is_probe(&wish) && !probes)
             add_probe(gatherer,
                       &(struct wish){wish.function, wish.site, .source = RANK_ANY, .tag = TAG_ANY});
-        else if (takes_requests(&wish) && !requests)
+        else if (wish_takes_requests(&wish) && !requests)
             add_every_request(gatherer);
-        else if (!is_probe(&wish) && !takes_requests(&wish))
+        else if (!wish_is_probe(&wish) && !wish_takes_requests(&wish))
             add_unknown(gatherer, &wish);
-        probes |= is_probe(&wish);
-        requests |= takes_requests(&wish);
+        probes |= wish_is_probe(&wish);
+        requests |= wish_takes_requests(&wish);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "hang/tracker.h"
 
 #include "compare/repeatable.h"
+#include "hang/fate.h"
 
 #include <sys/param.h>
 
@@ -11,20 +12,18 @@ struct habit {
 
 static void note_wish(struct tracker *tracker, struct wish *wish, const struct state *state)
 {
-    enum role role = functions[state->function].role;
-    bool probes = role == ROLE_PROBE || role == ROLE_MATCHING_PROBE;
+    struct keeper *keeper = &tracker->scene->keeper;
     wish->function = state->function;
     wish->site = state->site;
-    wish->on =
-        probes ? keeper_membership(&tracker->scene->keeper, state->on, state->thread->rank) : NULL;
+    wish->on = wish_is_probe(wish) ? keeper_membership(keeper, state->on, state->thread->rank) : NULL;
     wish->source = state->any_source ? RANK_ANY : state->source;
     wish->tag = state->any_tag ? TAG_ANY : state->receive_tag;
     wish->activities.count = 0;
-    struct activity_list list =
-        role == ROLE_COMPLETE || role == ROLE_PEEK ? state->awaited : state->started;
-    for (uint32_t i = 0; i < list.count; i++) {
-        if (!list.items[i]->request || list.items != state->started.items)
-            ARRAY_PUSH(wish->activities, list.items[i]->id);
+    for (uint32_t i = 0; wish_takes_requests(wish) && i < state->awaited.count; i++)
+        ARRAY_PUSH(wish->activities, state->awaited.items[i]->id);
+    for (uint32_t i = 0; i < state->started.count; i++) {
+        if (!state->started.items[i]->request)
+            ARRAY_PUSH(wish->activities, state->started.items[i]->id);
     }
 }
 
@@ -153,7 +152,7 @@ static void on_send(void *context, const struct message *message)
     struct scene *scene = tracker->scene;
     if (message->delivered)
         *(int64_t *)map_ensure(&tracker->handed_over, message->id, 0, sizeof(int64_t)) = INT64_MAX;
-    else if (message->communicator)
+    else if (message->communicator && fate_of_rank(scene->trace, message->to) != FATE_UNKNOWN)
         mailboxes_send(&scene->mailboxes, message,
                        keeper_text(&scene->keeper, message->communicator->name));
 }

@@ -3,7 +3,9 @@
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -335,6 +337,30 @@ static void buffered_in_waitall(void)
     }
 }
 
+static int *guarded;
+
+static void stall(int number)
+{
+    (void)number;
+    dawdle();
+    mprotect(guarded, sizeof large, PROT_READ | PROT_WRITE);
+}
+
+/* Both ranks stay inside MPI, as rank 1 stalls on the first page that MPI copies to. */
+static void long_transfer(void)
+{
+    MPI_Datatype strided;
+    MPI_Type_vector(LARGE / 2, 1, 2, MPI_INT, &strided);
+    MPI_Type_commit(&strided);
+    guarded = mmap(NULL, sizeof large, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    signal(SIGSEGV, stall);
+    if (rank == 0)
+        MPI_Ssend(large, 1, strided, 1, 0, WORLD);
+    else
+        MPI_Recv(guarded, 1, strided, 0, 0, WORLD, IGNORE);
+    MPI_Type_free(&strided);
+}
+
 static void slow_sum(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     (void)count, (void)type;
@@ -422,7 +448,8 @@ static const struct {
     SCENARIO(polls_for_slow_sender),
     SCENARIO(works_between_polls),
     SCENARIO(buffered_in_waitall),
-    SCENARIO(long_collective),
+    SCENARIO(long_transfer),
+ SCENARIO(long_collective),
     SCENARIO(slow_unseen_threads),
     SCENARIO(late_for_finalize),
     SCENARIO(busy_exchange),

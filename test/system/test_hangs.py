@@ -48,6 +48,7 @@ SLOW = {
     "polls_for_slow_sender": (2, "rank 0 polling with MPI_Test"),
     "works_between_polls": (2, "rank 0 in MPI_Recv"),
     "buffered_in_waitall": (3, "rank 0 waits for rank 1 to receive (tag 1, world)"),
+    "long_transfer": (2, "rank 0 waits for rank 1 to receive (tag 0, world): matched"),
     "long_collective": (2, "which all recorded members have joined"),
     "slow_unseen_threads": (2, "In doubt: ranks 0-1 cannot go on, unless a thread"),
     "late_for_finalize": (2, "rank 0 waits for the other ranks to call MPI_Finalize"),
