@@ -159,6 +159,9 @@ struct feed *feed_open(const char *path, struct failure *failure)
     source_load(source);
     if (!source_choose_decoder(source))
         source_refuse(source, "cannot decompress", strerror(ENOMEM));
+    if (source->decode == decode_plain && memchr(source->stored_room, '\r', source->stored.size) &&
+        !memchr(source->stored_room, '\n', source->stored.size))
+        source_refuse(source, "lines end in CR alone", "convert them with tr '\\r' '\\n'");
     if (source_starts_with(source, "\xff\xfe") || source_starts_with(source, "\xfe\xff"))
         source_refuse(source, "the file is in UTF-16", "convert it with iconv -f UTF-16 -t UTF-8");
     return &source->feed;

@@ -28,9 +28,12 @@ bool token_time(const struct token *token, int64_t *nanoseconds);
 
 static inline uint64_t chunk_load(const char *text, size_t length)
 {
+    static const uint64_t masks[] = {0,          0xff,         0xffff,         0xffffff,
+                                     0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+                                     UINT64_MAX};
     uint64_t chunk;
     memcpy(&chunk, text, sizeof(chunk));
-    return le64toh(chunk) & (length < 8 ? ((uint64_t)1 << 8 * length) - 1 : UINT64_MAX);
+    return le64toh(chunk) & masks[length < 8 ? length : 8];
 }
 
 /* For a map. Up to 16 bytes, a token is its own key. */

@@ -177,7 +177,7 @@ bool detail_coarsen(struct detail_set *detail)
 static void detail_thin_arrows(struct detail_set *detail)
 {
     while (detail->arrows.count > MAX_ARROWS * 3 / 4 && detail->least_weight < INT64_MAX / 2) {
-        detail->least_weight += detail->least_weight / 4 + FIRST_GRAIN;
+        detail->least_weight += detail->least_weight / 32 + FIRST_GRAIN;
         size_t kept = 0;
         ARRAY_EACH (arrow, detail->arrows)
             if (arrow->weight >= detail->least_weight)

@@ -9,7 +9,7 @@ const UPPER_LAYERS = lanes.reduce((most, lane) => Math.max(most, lane.layers.len
 /** The height of a canvas that shows all lanes. */
 export const fullHeight = () => AXIS + Math.min(
   lanes.length * ((lanes.length > 8 ? 34 : 54) + UPPER_LAYERS * BAND),
-  Math.max(320, innerHeight - 260));
+  Math.max(320, innerHeight - 260), 800);
 
 export class Layout {
   /** @param {Viewport} view @param {number} width @param {number} height */

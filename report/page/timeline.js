@@ -105,13 +105,14 @@ function pan(across, down, start = viewport) {
 /** @param {number} from @param {number} to */
 const around = (from, to) => ({ from: from - (to - from) * 0.6, to: to + (to - from) * 0.6 });
 
-/** Goes to a stretch of one rank, with the culprit's lane in view too.
+/** Goes to a stretch of one rank, with the culprit's lane in view too if both stay legible.
  * @param {Instance} instance @param {number | null} [culprit] */
 export function showInstance({ rank, start_s, end_s }, culprit) {
   marked = { from: start_s * 1e9, to: end_s * 1e9, lane: rankLanes.get(rank) };
   const own = marked.lane?.index ?? 0;
-  const other = rankLanes.get(culprit ?? rank)?.index ?? own;
   const roomy = Math.floor(currentLayout().height / ROOMY_PITCH);
+  const blamed = rankLanes.get(culprit ?? rank)?.index ?? own;
+  const other = Math.abs(own - blamed) < 4 * roomy ? blamed : own;
   const count = marked.lane ? Math.max(roomy, Math.abs(own - other) + 3) : WHOLE.count;
   const top = Math.round((own + other + 1 - count) / 2);
   move({ ...around(marked.from, marked.to), count, top });

@@ -167,8 +167,9 @@ def test_a_compressed_file_that_is_cut_short_is_used_as_far_as_it_goes(simulated
     ("%EventDef".encode("utf-16"), "line 1: the file is in UTF-16"),
     (b"%EventDef PajePopState 1\n% Time date\n%EndEventDef\n", "line 3: PajePopState is defined"),
     (gzip.compress(b"#\n")[:10] + b"\xff" * 20, "line 1: the gzip data is damaged"),
+    (b"# a\r%EventDef PajePopState 1\r", "line 1: lines end in CR alone"),
     (b"#" * 3000000, "longer than 1 MiB"),
-], ids=range(6))
+], ids=range(7))
 def test_what_is_not_paje_is_refused_with_its_cause(tmp_path, data, cause):
     (tmp_path / "bad").write_bytes(data)
     assert cause in rankline("report", tmp_path / "bad", status=2).stderr
