@@ -15,9 +15,13 @@ LONG_SECONDS = 100e-6
 def disk_rows(bench: Bench, loops: Path) -> list[Row]:
     job = run_job(bench, RANKLINE, 2, ["lmp", "-log", "none", "-in", MELT])
     lammps = job.trace_bytes / recorded_calls(bench)
-    polling = run_job(bench, RANKLINE, 1, [loops, "poll-for", 1, 10000]).trace_bytes / 1000
+    polling, lenient = (run_job(bench, RANKLINE, 1, [loops, "poll-for", 1, 10000], {},
+                                CPU_THRESHOLD=threshold).trace_bytes / 1000
+                        for threshold in ("1us", "100us"))
     return [Row("recording of LAMMPS", f"{lammps:.2f} bytes a call", "at most 5", lammps <= 5),
-            Row("recording of a 10 s poll loop", f"{polling:.0f} KB", "under 100", polling < 100)]
+            Row("recording of a 10 s poll loop", f"{polling:.0f} KB", "under 100", polling < 100),
+            Row("the same with CPU_THRESHOLD=100us, which timer interrupts do not reach",
+                f"{lenient:.0f} KB")]
 
 
 def memory_rows(bench: Bench, loops: Path) -> list[Row]:

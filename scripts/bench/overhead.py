@@ -46,7 +46,8 @@ def hpcc(bench: Bench) -> Workload:
     return run
 
 
-def compare(bench: Bench, workloads: dict[str, tuple[Workload, list[str]]]) -> dict[str, Comparison]:
+def compare(bench: Bench,
+            workloads: dict[str, tuple[Workload, list[str]]]) -> dict[str, Comparison]:
     """Each repeat runs everything once, so that all meet the same moods of the machine."""
     results = {name: {tracer: Series() for tracer in tracers}
                for name, (_, tracers) in workloads.items()}
@@ -116,7 +117,8 @@ def measure(bench: Bench) -> list[Row]:
         floor_row("a call with CALL_DEPTH=8", results["deep"], floor, 10),
         request_row("Testany on 1,000 requests", results["testany"]),
         request_row("Waitall on 1,000 requests that are complete", results["waitall"]),
-        Row("recording of halo", f"{halo_bytes:.2f} bytes a call", "at most 2.5", halo_bytes <= 2.5),
+        Row("recording of halo", f"{halo_bytes:.2f} bytes a call", "at most 2.5",
+            halo_bytes <= 2.5),
         *(row for name in ("send", "poll") for row in peer_rows(name, results[name], 3)),
         *(row for name in ("ping-pong", "halo", "Allreduce", "hpcc")
           for row in peer_rows(name, results[name], 5))]

@@ -49,9 +49,10 @@ def run_job(bench: Bench, tracer: str, ranks: int, command: Command,
     folder.mkdir()
     for name, text in inputs.items():
         (folder / name).write_text(text)
-    variables = {f"RANKLINE_{name}": value for name, value in {"FORMAT": "none", **settings}.items()}
-    output = bench.run(["mpirun", "-np", ranks, "-wdir", folder, *prefixes(bench)[tracer], *command],
-                       **variables).output
+    variables = {f"RANKLINE_{name}": value
+                 for name, value in {"FORMAT": "none", **settings}.items()}
+    launch: Command = ["mpirun", "-np", ranks, "-wdir", folder, *prefixes(bench)[tracer], *command]
+    output = bench.run(launch, **variables).output
     output += "".join(path.read_text() for path in folder.glob("hpccoutf.txt"))
     figures: dict[str, list[float]] = {}
     for name, value in re.findall(r"^(\w+)=([-+.e\d]+)$", output, re.MULTILINE):
@@ -63,4 +64,5 @@ def run_job(bench: Bench, tracer: str, ranks: int, command: Command,
 def recorded_calls(bench: Bench) -> int:
     """Of the last job that Rankline traced, folded polls included."""
     report = bench.run([bench.rankline, "report", "--json", job_folder(bench) / "trace.rankline"])
-    return sum(each["calls"] for each in json.JSONDecoder().raw_decode(report.output)[0]["functions"])
+    functions = json.JSONDecoder().raw_decode(report.output)[0]["functions"]
+    return sum(each["calls"] for each in functions)

@@ -86,6 +86,7 @@ def finished(signature: Signature, flag: str) -> str:
 def completion_body(signature: Signature) -> list[str]:
     function = signature.function
     statuses = signature.name("request_statuses")
+    flag = signature.name("flag", default="NULL")
     polls = "poll" in function.traits
     # Testing null requests succeeds, yet finds nothing.
     checks_null = polls and "all" in function.traits
@@ -101,7 +102,7 @@ def completion_body(signature: Signature) -> list[str]:
         "    comm_out_failed(call.thread, result);",
         "    return result;",
         "}",
-        f"struct finished finished = {finished(signature, signature.name('flag', default='NULL'))};",
+        f"struct finished finished = {finished(signature, flag)};",
         *([f"if (finished.count <= 0{' || !live' if checks_null else ''}) {{",
            f"    comm_out_fruitless(call, FN_{function.name});",
            "    return result;",

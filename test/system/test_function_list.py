@@ -63,8 +63,8 @@ def test_an_id_that_is_used_twice_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("declaration, type", [
-    ("const int counts[]", "const int *"), ("MPI_Comm", "MPI_Comm"), ("const void*", "const void *"),
+    ("const int counts[]", "const int *"), ("MPI_Comm", "MPI_Comm"),
     ("char **argv[]", "char * * *"), ("const MPI_Count", "const MPI_Count"),
-    ("MPI_Status *status", "MPI_Status *")])
+    ("const void*", "const void *"), ("MPI_Status *status", "MPI_Status *")])
 def test_a_parameter_may_come_with_or_without_its_name(declaration, type):
     assert parameter_type(declaration) == type
