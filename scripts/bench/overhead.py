@@ -6,6 +6,7 @@ from statistics import median
 from typing import Callable
 
 from .measuring import Bench, Command, Row, spread
+from .plot import plot_added_time
 from .tracers import RANKLINE, UNTRACED, compile_program, prefixes, recorded_calls, run_job
 
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
@@ -107,6 +108,9 @@ def measure(bench: Bench) -> list[Row]:
     })
     floors = results["floor"][UNTRACED].nanoseconds
     floor = median(floors)
+    plot_added_time({name: {tracer: added(comparison, tracer) for tracer in everyone[1:]}
+                     for name, comparison in results.items() if list(comparison) == everyone},
+                    floor, bench.build / "overhead.png")
     halo_bytes = results["halo"][RANKLINE].bytes
     return [
         Row("the floor: two clock reads", f"{spread(floors)} ns"),
