@@ -1,7 +1,7 @@
 #include "report/verdict.h"
 
+#include "report/culprit.h"
 #include "report/rows.h"
-#include "report/wording.h"
 
 #include <string.h>
 
@@ -14,11 +14,6 @@ static const double MAJOR = 0.1;
 static const double MINOR = 0.03;
 static const double HEAVY_LOSS = 0.2;
 static const double SLOW_ITERATIONS = 0.15;
-/* Shares of the waiting at one place that one rank causes. */
-static const double SOLE_BLAME = 0.95;
-static const double MAIN_BLAME = 0.6;
-/* Computing more than the mean by this factor explains being late. */
-static const double OVERLOADED = 1.05;
 
 static double share_of(const struct analysis *analysis, int64_t time)
 {
@@ -41,76 +36,18 @@ static void add_finding(struct analysis *analysis, struct finding finding, struc
     ARRAY_PUSH(analysis->findings, finding);
 }
 
-static double load_of(const struct analysis *analysis, int32_t rank)
-{
-    return ratio(analysis->ranks[rank].useful, analysis_mean(analysis, analysis->useful));
-}
-
-/* The rank that `rank` itself waits for most, if that makes up half of the waiting it causes. */
-static int32_t delayer_of(const struct analysis *analysis, int32_t rank)
-{
-    ARRAY_EACH (wait, analysis->waits) {
-        if (wait->rank == rank)
-            return wait->time >= analysis->ranks[rank].caused / 2 ? wait->culprit : RANK_UNKNOWN;
-    }
-    return RANK_UNKNOWN;
-}
-
-static struct sentence word_culprit(const struct analysis *analysis, int32_t rank)
-{
-    double load = load_of(analysis, rank);
-    if (load >= OVERLOADED)
-        return sentence_format("rank %d, which computes %.*f times the mean", rank,
-                               load < 1.15 ? 2 : 1, load);
-    int32_t delayer = delayer_of(analysis, rank);
-    if (delayer >= 0 && delayer != rank)
-        return sentence_format("rank %d, which itself waits for rank %d", rank, delayer);
-    return sentence_format("rank %d", rank);
-}
-
-static bool excess_explains(const struct analysis *analysis, struct excess excess, int64_t cost)
-{
-    return excess.time > cost / analysis->ranks_shown / 4;
-}
-
-/* Where the culprit spends its extra time: just before the call if that explains the cost, or else
- * over the whole run. */
-static struct sentence word_remedy(const struct analysis *analysis, const struct finding *finding,
-                                   struct excess before, const char *otherwise)
-{
-    struct excess excess = before;
-    if (!excess_explains(analysis, excess, finding->cost) &&
-        load_of(analysis, finding->culprit) >= OVERLOADED)
-        excess = analysis->ranks[finding->culprit].excess;
-    if (!excess_explains(analysis, excess, finding->cost))
-        return sentence_format("%s", otherwise);
-    return sentence_format("Rank %d spends %s more than the mean %s: even out that work.",
-                           finding->culprit, wording_time(excess.time).text,
-                           wording_section(excess.section).text);
-}
-
 static void find_waiting(struct analysis *analysis, const struct wait_row *wait)
 {
-    const struct wait_kind_words *words = &wait_kind_words[wait->kind];
-    double blame = ratio(wait->culprit_time, wait->time);
-    struct sentence cause = sentence_format("%sfor %s", blame >= SOLE_BLAME ? "" : "mostly ",
-                                            word_culprit(analysis, wait->culprit).text);
-    const char *advice = words->advice;
-    if (blame < MAIN_BLAME) {
-        cause = sentence_format("for one rank or another, most of all rank %d (%s)", wait->culprit,
-                                wording_percent(blame).text);
-        advice = "No one rank is to blame: the load shifts from step to step, or the machine is "
-                 "noisy. Synchronising less often lets the delays even out.";
-    }
-    struct finding finding = {.kind = words->key,
-                              .place = wait->place,
-                              .culprit = wait->culprit,
-                              .cost = wait->time,
-                              .worst = wait->worst};
-    add_finding(
-        analysis, finding,
-        sentence_format("is waiting in %s, %s", wording_place(wait->place).text, cause.text),
-        word_remedy(analysis, &finding, wait->excess, advice));
+    struct explanation explanation = culprit_explain_wait(analysis, wait);
+    add_finding(analysis,
+                (struct finding){.kind = wait_kind_words[wait->kind].key,
+                                 .place = wait->place,
+                                 .culprit = explanation.culprit,
+                                 .cost = wait->time,
+                                 .worst = wait->worst},
+                sentence_format("is waiting in %s, %s", wording_place(wait->place).text,
+                                explanation.cause.text),
+                explanation.advice);
 }
 
 static bool has_finding(const struct analysis *analysis, const char *kind,
@@ -151,6 +88,12 @@ static const char *transfer_advice(const struct row *site, int64_t cost)
     return "Move less data, or overlap it with computing.";
 }
 
+static bool function_manages_objects(enum function_id function)
+{
+    return functions[function].role >= ROLE_COMM_CREATE &&
+           functions[function].role <= ROLE_WINDOW_FREE;
+}
+
 /* The time in a place that no late partner accounts for. */
 static void find_own_cost(struct analysis *analysis, const struct row *site)
 {
@@ -173,6 +116,11 @@ static void find_own_cost(struct analysis *analysis, const struct row *site)
         finding.kind = "polling";
         doing = "goes to polling";
         advice = "Do more work between polls, or block in a Wait when there is none.";
+    } else if (functions[site->function].role == ROLE_RMA_SYNC) {
+        advice = "This includes waiting for locks and for the other side: synchronise less often.";
+    } else if (function_manages_objects(site->function)) {
+        doing = "goes to setting up or tearing down";
+        advice = "Make communicators and windows once, and keep them.";
     }
     add_finding(analysis, finding,
                 sentence_format("%s in %s (%s)", doing, wording_place(site->place).text,
@@ -194,12 +142,33 @@ static void find_early_finish(struct analysis *analysis)
         finding.cost += analysis->end - row->end;
         instance_keep_longer(&finding.worst, (struct instance){rank, row->end, analysis->end});
     }
+    if (!is_costly(analysis, finding.cost))
+        return;
+    struct explanation explanation =
+        culprit_explain_finish(analysis, finding.culprit, finding.cost);
+    add_finding(analysis, finding,
+                sentence_format("is lost by ranks that reach MPI_Finalize before %s",
+                                explanation.cause.text),
+                explanation.advice);
+}
+
+static void find_late_start(struct analysis *analysis)
+{
+    struct finding finding = {.kind = "late_start"};
+    for (int32_t rank = 0; rank < analysis->trace->rank_count; rank++) {
+        const struct rank_row *row = &analysis->ranks[rank];
+        if (!row->shown)
+            continue;
+        finding.cost += row->begin - analysis->begin;
+        instance_keep_longer(&finding.worst, (struct instance){rank, analysis->begin, row->begin});
+    }
+    finding.culprit = finding.worst.rank;
     if (is_costly(analysis, finding.cost))
-        add_finding(
-            analysis, finding,
-            sentence_format("is lost by ranks that reach MPI_Finalize before %s",
-                            word_culprit(analysis, finding.culprit).text),
-            word_remedy(analysis, &finding, (struct excess){0}, "Even out the work at the end."));
+        add_finding(analysis, finding,
+                    sentence_format("passes before some ranks have left MPI_Init, rank %d last",
+                                    finding.culprit),
+                    sentence_format("Leave out the start with --window %.6f:.",
+                                    seconds(finding.worst.end)));
 }
 
 static void find_early_end(struct analysis *analysis)
@@ -315,6 +284,7 @@ void verdict_reach(struct analysis *analysis)
     ARRAY_EACH (site, analysis->sites)
         find_own_cost(analysis, site);
     find_early_finish(analysis);
+    find_late_start(analysis);
     find_early_end(analysis);
     find_slow_iterations(analysis);
     find_scattered(analysis);

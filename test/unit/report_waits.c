@@ -59,6 +59,23 @@ static void each_finding_names_the_code_that_made_its_culprit_late(void **state)
     scene_close(&scene);
 }
 
+static void a_delay_that_travels_from_rank_to_rank_is_traced_to_its_source(void **state)
+{
+    (void)state;
+    struct scene scene = scene_open(6, NULL);
+    CALL(5, Send, 300, 300, .peer = 4);
+    for (int32_t rank = 4; rank >= 0; rank--) {
+        CALL(rank, Recv, 100, 305 - rank, .peer = rank + 1);
+        CALL(rank, Send, 305 - rank, 305 - rank, .peer = rank ? rank - 1 : RANK_NULL);
+    }
+    const struct analysis *analysis = ANALYSE(306);
+    assert_wait(analysis, 0, WAIT_LATE_SENDER, 0, 1, FN_Recv, 204 * MS);
+    assert_int_equal(analysis->findings.items[0].culprit, 5);
+    assert_non_null(strstr(analysis->findings.items[0].text,
+                           "through others for rank 5, which computes 2.2 times"));
+    scene_close(&scene);
+}
+
 static void waitall_waits_for_the_latest_message_not_the_sum(void **state)
 {
     (void)state;
@@ -333,11 +350,30 @@ static void imbalance_with_no_call_to_wait_in_is_found(void **state)
     scene_close(&scene);
 }
 
+static void a_rank_that_starts_late_is_found(void **state)
+{
+    (void)state;
+    struct scene scene = {.scratch = scratch_make(), .rank_count = 2};
+    scene.path = string_format("%s/trace.rankline", scene.scratch);
+    for (int32_t rank = 0; rank < 2; rank++) {
+        scene.ranks[rank] =
+            synthetic_open(scene.path, (struct synthetic_spec){.rank = rank, .world_size = 2});
+        synthetic_call(scene.ranks[rank], FN_Init, 0, rank * MS * 300, (struct entry){0},
+                       (struct outcome){0});
+    }
+    const struct finding *finding = &ANALYSE(400)->findings.items[0];
+    assert_string_equal(finding->kind, "late_start");
+    assert_int_equal(finding->culprit, 1);
+    assert_int_equal(finding->cost, 300 * MS);
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_late_sender_is_named_with_line_size_and_load),
         cmocka_unit_test(each_finding_names_the_code_that_made_its_culprit_late),
+        cmocka_unit_test(a_delay_that_travels_from_rank_to_rank_is_traced_to_its_source),
         cmocka_unit_test(waitall_waits_for_the_latest_message_not_the_sum),
         cmocka_unit_test(waitsome_waits_for_the_first_message),
         cmocka_unit_test(a_late_receiver_is_found_long_before_it_completes_the_receive),
@@ -353,6 +389,7 @@ int main(void)
         cmocka_unit_test(a_thread_waits_on_its_own),
         cmocka_unit_test(a_slow_network_is_told_from_ranks_that_take_turns),
         cmocka_unit_test(imbalance_with_no_call_to_wait_in_is_found),
+        cmocka_unit_test(a_rank_that_starts_late_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
