@@ -51,7 +51,7 @@ static int look(const struct invocation *invocation, const char *path, bool *run
 
 static int follow(const struct invocation *invocation, const char *path, double interval)
 {
-    
+
     for (;;) {
         bool running = false;
         int status = look(invocation, path, &running);

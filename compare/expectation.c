@@ -35,7 +35,8 @@ static char *read_line(FILE *file, size_t *number)
     size_t room = 0;
     while ((!whole || text_ends_with(whole, "\\")) && getline(&part, &room, file) > 0) {
         ++*number;
-        part[strcspn(part, "\r\n")] = '\0';
+        size_t length = strcspn(part, "\n");
+        part[length - (length && part[length - 1] == '\r')] = '\0';
         char *longer = whole ? string_format("%s\n%s", whole, part) : string_copy(part);
         free(whole);
         whole = longer;

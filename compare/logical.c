@@ -27,7 +27,7 @@ static void close_logical(struct trace *trace)
     tape_close(production->script.tape);
     keeper_free(&production->script.keeper);
     free(production->streams);
- free(trace->ranks);
+    free(trace->ranks);
     map_free(&production->site_numbers, free);
     ARRAY_FREE(production->real_sites);
     trace_close(logical->real);

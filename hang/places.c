@@ -101,10 +101,10 @@ static char *describe_collective(struct teller *teller, const struct need *need)
 {
     const char *name = functions[need->function].name;
     const struct meeting *meeting = need->meeting;
-    bool complete = !meeting || !meeting->absent.count ||
- meeting->absent.items[meeting->absent.count - 1] < 0;
- bool mismatched = meeting && meeting->mismatched;
- if (complete || mismatched)
+    bool complete =
+        !meeting || !meeting->absent.count || meeting->absent.items[meeting->absent.count - 1] < 0;
+    bool mismatched = meeting && meeting->mismatched;
+    if (complete || mismatched)
         return string_format("for %s on %s, which %s", name, communicator_name(need),
                              mismatched ? "does not match" : "all recorded members have joined");
     struct phrase *absent = map_ensure(&teller->absentees, meeting->number, 0, sizeof *absent);

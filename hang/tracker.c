@@ -15,7 +15,8 @@ static void note_wish(struct tracker *tracker, struct wish *wish, const struct s
     struct keeper *keeper = &tracker->scene->keeper;
     wish->function = state->function;
     wish->site = state->site;
-    wish->on = wish_is_probe(wish) ? keeper_membership(keeper, state->on, state->thread->rank) : NULL;
+    wish->on =
+        wish_is_probe(wish) ? keeper_membership(keeper, state->on, state->thread->rank) : NULL;
     wish->source = state->any_source ? RANK_ANY : state->source;
     wish->tag = state->any_tag ? TAG_ANY : state->receive_tag;
     wish->activities.count = 0;

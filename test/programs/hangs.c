@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -449,7 +449,7 @@ static const struct {
     SCENARIO(works_between_polls),
     SCENARIO(buffered_in_waitall),
     SCENARIO(long_transfer),
- SCENARIO(long_collective),
+    SCENARIO(long_collective),
     SCENARIO(slow_unseen_threads),
     SCENARIO(late_for_finalize),
     SCENARIO(busy_exchange),

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from harness import LIBTRACE, PROGRAMS, RANKLINE, environment, launch_line, program, rankline
+from harness import (LIBTRACE, PROGRAMS, RANKLINE, environment, launch_line, program, rankline,
+                     read_paje)
 
 # Each scenario's ranks, those that are deadlocked, and words that the status must have.
 HANGING = {
@@ -129,7 +130,7 @@ def observe_slow(scenario, folder):
 def observed(tmp_path_factory):
     """The jobs mostly rest, so several run at once."""
     with ThreadPoolExecutor(4) as pool:
-        yield {scenario: pool.submit(observe, scenario, tmp_path_factory.mktemp(scenario))
+        yield {scenario: pool.submit(observe, scenario, tmp_path_factory.mktemp(scenario, False))
                for scenarios, observe in [(HANGING, observe_hang), (SLOW, observe_slow)]
                for scenario in scenarios}
 
@@ -204,3 +205,16 @@ def test_hang_after_reports_a_standstill_once_and_watch_follows_the_job_to_its_e
     assert "ranks 0-1 finalized" in (tmp_path / "watch/log").read_text()
     assert "needs the job's .rankline folder" in rankline(
         "status", "trace.paje", cwd=tmp_path, status=2).stderr
+
+
+def test_a_killed_job_has_a_dump_and_a_logical_trace(observed, tmp_path_factory):
+    observed["wrong_tag"].result()
+    folder = tmp_path_factory.getbasetemp() / "wrong_tag"
+    dump = rankline("dump", cwd=folder)
+    assert "rank-1 MPI_Recv from=0 tag=7 comm=world unfinished\n" in dump.stdout
+    assert "incomplete" in dump.stderr
+    assert "rank-0 sent to=1 tag=8 comm=world bytes=4 unreceived count=1\n" in rankline(
+        "dump", "--unordered", cwd=folder).stdout
+    rankline("convert", "--logical-time", "-o", "logical.paje", cwd=folder)
+    paje = read_paje(folder / "logical.paje")
+    assert paje.links == [] and [state.name for state in paje.states].count("PMPI_Recv") == 2

@@ -52,7 +52,8 @@ def test_twenty_runs_give_one_dump_and_one_logical_trace(runs):
     assert len({out("dump", "--polls", each) for each in runs}) > 1
     assert len({out("dump", each) for each in runs}) == 1
     for flags in (["--to", "paje", "--paje-fields", "size,location"], ["--to", "json"]):
-        assert len({out("convert", each, "--logical-time", *flags, "-o", "-") for each in runs}) == 1
+        files = {out("convert", each, "--logical-time", *flags, "-o", "-") for each in runs}
+        assert len(files) == 1
 
 
 def test_a_logical_trace_has_every_message_after_its_send(runs, tmp_path):
@@ -76,7 +77,7 @@ def test_every_writer_takes_a_logical_trace(runs, tmp_path):
 
 def test_a_dump_has_each_call_with_its_arguments_and_requests(runs):
     text = re.sub("comm-[0-9a-f]+", "C", out("dump", runs[0], "--ranks", "0"))
-    main = [line.removeprefix("rank-0 ") for line in text.splitlines() if line.startswith("rank-0 ")]
+    main = re.findall("^rank-0 (.*)", text, re.MULTILINE)
     assert main == [
         "MPI_Init_thread",
         REGION,
@@ -115,8 +116,8 @@ def test_a_dump_has_each_call_with_its_arguments_and_requests(runs):
 def test_flags_add_times_frames_and_polls(runs):
     text = out("dump", runs[0], "--times", "--sites", "--polls")
     assert re.search(rf"MPI_Irecv .* at=\d+\.\d{{9}} took=\d+\.\d{{9}} @ {site('post')} in "
-                     r"exchange_by_polling < repeatable.c:\d+ in fixed < repeatable.c:\d+ in main\n",
-                     text)
+                     r"exchange_by_polling < repeatable.c:\d+ in fixed "
+                     r"< repeatable.c:\d+ in main\n", text)
     assert "computing at=" in text and "MPI_Test fruitless at=" in text
 
 
