@@ -16,7 +16,7 @@ COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean
-all: $(BUILD)/found-command $(BUILD)/found-tracer
+all: $(BUILD)/found-command+tracer
 
 DEPENDENCIES = CC='$(CC)' CPPFLAGS='$(subst ',,$(CPPFLAGS))' CFLAGS='$(subst ',,$(CFLAGS))' \
 	PYTHON='$(PYTHON)' MPICC='$(MPICC)' scripts/dependencies
@@ -26,7 +26,7 @@ LIST_SOURCES := $(if $(wildcard .git),git ls-files,find . ! -type d ! -path './b
 
 # A missing dependency is named before the compiler can stumble over it.
 $(BUILD)/found-%:
-	@$(DEPENDENCIES) --check $*
+	@$(DEPENDENCIES) --check $(subst +, ,$*)
 	@mkdir -p $(@D) && touch $@
 
 WRAPGEN := PYTHONPATH=scripts $(PYTHON) -B -m wrapgen
