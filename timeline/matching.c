@@ -297,9 +297,14 @@ void matching_claim(struct process *process, struct task *task)
 
 bool matching_must_wait(struct process *process, struct task *task)
 {
-    if (!task->envelope || task->envelope->sent || task->activity.freed ||
-        process->play->pass == PASS_SURVEY)
+    struct play *play = process->play;
+    if (!task->envelope || task->activity.freed || play->pass == PASS_SURVEY)
         return false;
+    if (task->envelope->sent) {
+        /* In a pass that nobody watches, the sender may have run ahead. */
+        play->now = play_not_before_now(play, task->envelope->message.send_time);
+        return false;
+    }
     process->awaited = task;
     task->envelope->waiter = process;
     return true;

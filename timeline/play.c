@@ -2,15 +2,14 @@
 
 #include "base/terminal.h"
 #include "timeline/matching.h"
+#include "timeline/prefetch.h"
 #include "timeline/process.h"
 
 #include <math.h>
 
 enum {
     STEPS_PER_PROGRESS = 1 << 18,
-    SURVEY_TURN = 128,
-    CACHED_RANKS = 256,
-    CACHE_LINE = 64,
+    UNWATCHED_TURN = 128,
 };
 
 /* Time 0 is the earliest record. */
@@ -95,30 +94,6 @@ static bool break_deadlock(struct play *play)
     return true;
 }
 
-static inline void prefetch(const void *object, size_t size)
-{
-    for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch((const char *)object + at);
-}
-
-/* Thousands of ranks do not fit in the cache, and each event is of another. This fetches the state
- * of those whose turn is near, and of the nearest what that state points to. */
-static void prefetch_next_turns(const struct play *play)
-{
-    const struct turn *turns = play->agenda.turns.items;
-    size_t next = 1 + turn_precedes(turns[2], turns[1]);
-    for (size_t i = 2 * next + 1; i <= 2 * next + 2; i++) {
-        prefetch(&play->processes[turns[i].who], offsetof(struct process, latest));
-        prefetch(&play->strands[play->trace->ranks[turns[i].who].first_thread],
-                 offsetof(struct strand, floor));
-    }
-    const struct process *process = &play->processes[turns[next].who];
-    const struct strand *strand = process->first;
-    prefetch(strand->cursor, 6 * (size_t)CACHE_LINE);
-    prefetch(strand->floor.inner, sizeof(struct frame));
-    prefetch(process->handles.members.slots, 3 * (size_t)CACHE_LINE);
-}
-
 /* Takes up to `steps` events of the first process on the agenda. */
 static void take_turn(struct play *play, unsigned steps)
 {
@@ -140,11 +115,11 @@ static void take_turn(struct play *play, unsigned steps)
                    process_turn(&play->processes[play->woken.items[--play->woken.count]]));
 }
 
-/* A survey that no sink watches needs no order between ranks, and is much quicker if each keeps
+/* A pass that no sink watches needs no order between ranks, and is much quicker if each keeps
  * the cache for a while. The price is more messages in flight. */
 static unsigned turn_length(const struct play *play)
 {
-    return play->pass == PASS_SURVEY && !play->watched ? SURVEY_TURN : 1;
+    return play->watched ? 1 : UNWATCHED_TURN;
 }
 
 /* A provisional play has guessed wrong: the sink is spared the rest. */
@@ -158,8 +133,8 @@ void play_run(struct play *play)
     play_open(play);
     unsigned length = turn_length(play);
     for (unsigned steps = 0; play->agenda.turns.count || break_deadlock(play);) {
-        if (play->agenda.turns.count > CACHED_RANKS && length == 1)
-            prefetch_next_turns(play);
+        if (play->agenda.turns.count >= PREFETCH_MIN_RANKS && length == 1)
+            prefetch_turns(play);
         take_turn(play, length);
         if ((steps += length) < STEPS_PER_PROGRESS)
             continue;

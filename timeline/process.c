@@ -94,7 +94,9 @@ static bool strand_take_record(struct strand *strand)
 {
     const struct record *record = strand->next;
     bool returns = record->kind == RECORD_LEAVE && strand_reach_call(strand);
-    if (returns && !returns_prepare(strand, &record->outcome))
+    bool ready = !returns || returns_prepare(strand, &record->outcome);
+    strand->time = strand->process->play->now;
+    if (!ready)
         return false;
     strand_fetch(strand);
     if (returns) {

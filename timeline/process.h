@@ -15,8 +15,9 @@ void process_free(struct process *process);
 /* When its next event is. It must have one. */
 static inline struct turn process_turn(const struct process *process)
 {
-    return (struct turn){play_not_before_now(process->play, process->first->due),
-                         (uint32_t)process->rank};
+    const struct strand *first = process->first;
+    int64_t time = first->due > first->time ? first->due : first->time;
+    return (struct turn){play_not_before_now(process->play, time), (uint32_t)process->rank};
 }
 
 #endif

@@ -280,6 +280,62 @@ TEST(missing_ranks_are_named_and_their_messages_have_no_links)
     assert_noted("-x LD_PRELOAD");
 }
 
+TEST(after_damage_a_rank_has_no_more_links_rather_than_wrong_ones)
+{
+    begin(3);
+    script_send(script, 0, 1, 0, 11);
+    script_put(script, 0, (struct record){.kind = RECORD_GAP}); /* the send of 22 is lost */
+    script_send(script, 0, 1, 0, 33);
+    call_on(0, FN_Barrier, SYNTHETIC_WORLD);
+    for (uint64_t bytes = 11; bytes <= 33; bytes += 11)
+        script_receive(script, 1, 0, 0, bytes);
+    script_send(script, 2, 1, 0, 44);
+    script_receive(script, 1, 2, 0, 44);
+    assert_false(play()->complete);
+    assert_int_equal(seen.links.count, 2);
+    assert_link(0, 0, 1, 11);
+    assert_link(1, 2, 1, 44);
+    assert_int_equal(seen.activities.items[2].activity.function, FN_Barrier);
+    assert_int_equal(seen.activities.items[2].activity.sequence, 0);
+    assert_noted("damaged on rank 0");
+}
+
+/* Whether a provisional play holds. */
+static bool guesses_right(void)
+{
+    struct failure failure;
+    struct trace *trace = trace_open_provisional(play()->path, &failure);
+    bool held = trace_play(trace, &(struct sink){0}, &failure);
+    assert_int_equal(trace->duration, script->trace->duration);
+    assert_int_equal(trace->note_count, script->trace->note_count);
+    transcript_free(&seen);
+    seen = transcript_take(trace, NULL);
+    trace_close(trace);
+    return held;
+}
+
+TEST(a_provisional_play_holds_if_all_arrives_in_order)
+{
+    begin(2);
+    script_mark(script, 0, MARK_CPU, 1, NULL);
+    script_post(script, 1, RANK_ANY, 0, 9);
+    script_send(script, 0, 1, 0, 11);
+    script_use(script, 1, FN_Wait, 9, STATUS(0, 0, 11));
+    assert_true(guesses_right());
+}
+
+TEST(a_provisional_play_fails_if_a_wildcard_is_overtaken_and_the_next_is_right)
+{
+    begin(2);
+    script_post(script, 1, RANK_ANY, 0, 9);
+    script_send(script, 0, 1, 0, 11);
+    script_send(script, 0, 1, 0, 22);
+    script_receive(script, 1, 0, 0, 22);
+    script_use(script, 1, FN_Wait, 9, STATUS(0, 0, 11));
+    assert_false(guesses_right());
+    assert_link(0, 0, 1, 22);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -300,6 +356,9 @@ int main(void)
         STAGED(a_receive_recorded_before_its_send_is_held_back_with_what_follows_it),
         STAGED(ranks_that_each_receive_what_the_other_sends_later_lose_one_link),
         STAGED(missing_ranks_are_named_and_their_messages_have_no_links),
+        STAGED(after_damage_a_rank_has_no_more_links_rather_than_wrong_ones),
+        STAGED(a_provisional_play_holds_if_all_arrives_in_order),
+        STAGED(a_provisional_play_fails_if_a_wildcard_is_overtaken_and_the_next_is_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
