@@ -3,6 +3,7 @@
 #include "base/program.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <regex.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,10 +20,12 @@ static char *file_search(const char *path, const char *pattern)
     if (file && regcomp(&expression, pattern, REG_EXTENDED) == 0) {
         char line[4096];
         regmatch_t match;
-        while (fgets(line, sizeof line, file))
+        while (fgets(line, sizeof line, file)) {
+            for (char *end = line + strlen(line); end > line && isspace((unsigned char)end[-1]);)
+                *--end = '\0';
             if (regexec(&expression, line, 1, &match, 0) == 0)
-                word_replace(&found, string_format("%.*s", (int)strcspn(line + match.rm_eo, "\r\n"),
-                                                   line + match.rm_eo));
+                word_replace(&found, string_copy(line + match.rm_eo));
+        }
         regfree(&expression);
     }
     if (file)

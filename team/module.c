@@ -95,8 +95,8 @@ static bool file_write(struct team_file *file, uint64_t offset, const void *data
         MPI_Status status;
         int written;
         int code =
-            MPI_File_write_at(file->handle, (MPI_Offset)offset + (MPI_Offset)done, (const char *)data + done,
-                              piece(size, done), MPI_BYTE, &status);
+            MPI_File_write_at(file->handle, (MPI_Offset)offset + (MPI_Offset)done,
+                              (const char *)data + done, piece(size, done), MPI_BYTE, &status);
         if (!file_check(code, file->path, failure))
             return false;
         MPI_Get_count(&status, MPI_BYTE, &written);

@@ -45,7 +45,14 @@ static bool module_try(const char *folder, const char *name, struct failure *fai
     return module || fail(failure, "cannot load MPI: %s", dlerror());
 }
 
-/* Slurm starts any MPI in either of its ways, so another than `abi` is tried too. */
+/* Open MPI gives its version from 5 on. Slurm starts any MPI in either of its ways, so a module
+ * that does not fit is still tried last. */
+static int module_fit(const char *name, const char *abi)
+{
+    const char *version = getenv("OMPI_VERSION");
+    return !strstr(name, abi) ? 0 : version && strstr(name, version) ? 2 : 1;
+}
+
 static bool module_load(const char *abi, struct failure *failure)
 {
     char *library_folder = layout_library_folder(failure);
@@ -55,9 +62,9 @@ static bool module_load(const char *abi, struct failure *failure)
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_module, alphasort);
     fail(failure, "%s has no team module; build Rankline with an mpicc on the PATH", folder);
-    for (int preferred = 1; preferred >= 0; preferred--)
+    for (int fit = 2; fit >= 0; fit--)
         for (int at = 0; at < count && !module; at++)
-            if ((strstr(entries[at]->d_name, abi) != NULL) == preferred)
+            if (module_fit(entries[at]->d_name, abi) == fit)
                 module_try(folder, entries[at]->d_name, failure);
     for (int at = 0; at < count; at++)
         free(entries[at]);

@@ -51,7 +51,8 @@ def job(cluster):
                 "--mca", "pml_monitoring_filename", cluster.shared / "count"]
     programs = [word for host in HOSTS for word in
                 [":", "-H", f"{host}:2", "-np", 2, all_pairs(), ROUNDS, WALL_ERRORS[host]]][1:]
-    result = cluster.run([*RUN, "--group", "host", "--", "mpirun.openmpi", *counting, *programs], cwd)
+    line = ["mpirun.openmpi", *counting, *programs]
+    result = cluster.run([*RUN, "--group", "host", "--", *line], cwd)
     folders = {host: cluster.seen_on(host, cwd) for host in HOSTS}
     parts = {host: ranks_in(folder / "trace.rankline") for host, folder in folders.items()}
     by_hand = cluster.shared / "by-hand"
@@ -89,7 +90,8 @@ def test_no_message_arrives_before_it_leaves(job):
 
 def test_the_clocks_are_right_to_within_the_stated_uncertainty(job):
     """Each rank read the one true clock before and after its MPI_Ssend."""
-    uncertainty = json.loads(rankline("report", "--json", cwd=job.home).stdout)["clock_uncertainty_s"]
+    report = json.loads(rankline("report", "--json", cwd=job.home).stdout)
+    uncertainty = report["clock_uncertainty_s"]
     assert 0 < uncertainty < 0.05
     traced = {state.container: round(state.start * 1e9) for state in job.paje.states
               if state.name == "PMPI_Ssend"}
@@ -97,7 +99,6 @@ def test_the_clocks_are_right_to_within_the_stated_uncertainty(job):
     assert len(truth) == 6
     earliest = max(before - traced[f"rank-{rank}"] for rank, before, _ in truth)
     latest = min(after - traced[f"rank-{rank}"] for rank, _, after in truth)
-    print(f"clocks apart by at least {earliest - latest} ns; uncertainty {uncertainty * 1e9:.0f} ns")
     assert earliest - latest <= 2 * uncertainty * 1e9
     assert "Clock uncertainty between hosts" in rankline("report", cwd=job.home).stdout
 
@@ -127,8 +128,8 @@ def test_on_a_shared_folder_the_trace_is_complete_when_mpirun_returns(cluster):
 
 def test_gather_fetches_what_killed_ranks_left_in_local_dir(cluster):
     cwd = cluster.shared / "killed"
-    cluster.run([*RUN, "--local-dir", cluster.private, "--", *OPEN_MPI, all_pairs(), ROUNDS, "kill"],
-                cwd, status=137)
+    line = [*OPEN_MPI, all_pairs(), ROUNDS, "kill"]
+    cluster.run([*RUN, "--local-dir", cluster.private, "--", *line], cwd, status=137)
     assert link_counts(read_paje(cwd / "trace.paje")) != expected_links(3)
     cluster.run([*OPEN_MPI, RANKLINE, "gather"], cwd)
     assert link_counts(read_paje(cwd / "trace.paje")) == expected_links(3)

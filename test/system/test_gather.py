@@ -31,7 +31,8 @@ def hosts(whole, tmp_path):
 def gather(root, *arguments, hosts=HOSTS, mpi="mpich", status=0):
     line = [word for host in hosts
             for word in [":", "-n", 1, "-wdir", root / host, RANKLINE, "gather", *arguments]]
-    return run([f"mpirun.{mpi}", *line[1:]], root, status=status)
+    leaky = {"ASAN_OPTIONS": "detect_leaks=0"} if mpi == "openmpi" else {}  # Open MPI's own
+    return run([f"mpirun.{mpi}", *line[1:]], root, leaky, status)
 
 
 def contents(folder):

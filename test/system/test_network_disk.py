@@ -8,8 +8,8 @@ ROUNDS = 10
 
 
 def job(folder, *arguments, env=None, status=0, **settings):
-    return trace([program("all_pairs.c", "mpich"), ROUNDS, *arguments], folder, mpi="mpich", env=env,
-                 status=status, **settings)
+    return trace([program("all_pairs.c", "mpich"), ROUNDS, *arguments], folder, mpi="mpich",
+                 env=env, status=status, **settings)
 
 
 @pytest.mark.parametrize("locks", [(), ("-DNO_LOCKS",)], ids=["locks", "no_locks"])

@@ -1,5 +1,6 @@
 """Call sites become function, file and line, however the program was built."""
 
+import random
 import re
 import shutil
 
@@ -81,7 +82,8 @@ def test_a_deep_stack_reads_alike_however_it_was_compiled(tmp_path, flags):
 
 def test_clang_s_debug_data_has_no_address_table_and_works(tmp_path):
     binary = tmp_path / "built"
-    run(["mpicc.openmpi", "-O2", "-g", PROGRAMS / "sites.c", "-o", binary], env={"OMPI_CC": "clang"})
+    run(["mpicc.openmpi", "-O2", "-g", PROGRAMS / "sites.c", "-o", binary],
+        env={"OMPI_CC": "clang"})
     record(tmp_path, binary)
     (call,), _ = dump(tmp_path, "MPI_Barrier")
     assert labels(call) == [site("inlined")]
@@ -175,6 +177,18 @@ def test_a_binary_that_cannot_be_read_is_named(app, change, cause):
     run([*change, app])
     call, notes = barrier(app)
     assert "app+0x" in call and f"{app} cannot be read ({cause}" in notes
+
+
+def test_a_damaged_binary_with_the_right_build_id_does_no_harm(app):
+    sound = app.read_bytes()
+    start = sound.index(b"GCC: ")  # debug data, symbols and section headers follow
+    for seed in range(12):
+        dice = random.Random(seed)
+        damaged = bytearray(sound)
+        for _ in range(30):
+            damaged[dice.randrange(start, len(sound))] = dice.randrange(256)
+        app.write_bytes(damaged)
+        assert " @ " in barrier(app)[0]
 
 
 def test_a_binary_without_a_build_id_is_doubted_once_it_changes(tmp_path):

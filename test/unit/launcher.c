@@ -126,7 +126,7 @@ static void test_open_mpi_gets_no_x_beside_a_list_in_a_parameter_file(void **sta
     check("five/bin/mpirun app", NULL);
     assert_string_equal(getenv("OMPI_MCA_mca_base_env_list"), "SITE;LD_PRELOAD;RANKLINE_GROUP");
     unsetenv("OMPI_MCA_mca_base_env_list");
-    write_file(".openmpi/mca-params.conf", " mca_base_env_list = A\r\n#mca_base_env_list = B\n");
+    write_file(".openmpi/mca-params.conf", " mca_base_env_list = A \r\n#mca_base_env_list = B\n");
     check("five/bin/mpirun app", NULL);
     assert_string_equal(getenv("OMPI_MCA_mca_base_env_list"), "A;LD_PRELOAD;RANKLINE_GROUP");
 }
