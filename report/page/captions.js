@@ -57,7 +57,7 @@ function describePiece(layer, at) {
   const size = label.fold || !layer.amounts[at] ? "" : formatBytes(layer.amounts[at]);
   const relation = { send: "to", receive: "from", collective: "root" }[FAMILIES[label.family].key];
   return [...lines, label.fold ? `${label.name}, all fruitless` : "",
-    [label.site, label.in].filter(Boolean).join(" in "),
+    [label.site, !label.site?.includes("+0x") && label.in].filter(Boolean).join(" in "),
     [size, peer && `${relation ?? "with"} ${peer}`].filter(Boolean).join(", ")];
 }
 

@@ -85,7 +85,8 @@ function drawLayerNames(pen, layout, palette, layer, [top, bottom]) {
     const label = labels[layer.labels[at]];
     const name = pieceName(layer, at);
     const forms = layer.shares[at] ? [name]
-      : [label.site ? `${name} · ${label.site}` : name, name, name.replace(/^MPI_/, "")];
+      : [label.site ? `${name} · ${label.site}` : name, name,
+        label.name.startsWith("MPI_") ? name.replace("MPI_", "") : `${name.slice(0, room / 10)}…`];
     const text = forms.find((form) => pen.measureText(form).width < room - 9);
     if (!text) continue;
     const colour = palette[label.family].colour;

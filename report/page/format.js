@@ -1,7 +1,8 @@
 // Numbers and names in words.
 
 /** Three significant digits, without an exponent. @param {number} value */
-const rounded = (value) => String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+const rounded = (value) =>
+  value >= 100 ? formatCount(Math.round(value)) : String(Number(value.toPrecision(3)));
 
 /** @type {[number, string][]} */
 const TIME_UNITS = [[1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];

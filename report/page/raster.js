@@ -14,6 +14,7 @@ const PATTERNS = {
 };
 const TILE = 28; // every pattern repeats after this many pixels
 const STACKING = [3, 1, 2, 0, 4, 5, 6, 7, COMPUTING]; // from the bottom
+const LEAST_CRISP_WIDTH = 8; // a wider piece gets straight edges
 const LEAST_STACKED_HEIGHT = 8; // thinner rows mix their colours instead
 
 /** @param {Colour} colour */
@@ -80,6 +81,10 @@ export class Raster {
     for (let at = firstFrom(layer.ends, from); at < count && layer.starts[at] <= to; at++) {
       left = (layer.starts[at] - from) * scale;
       right = (layer.ends[at] - from) * scale;
+      if (right - left > LEAST_CRISP_WIDTH) {
+        left = Math.round(left);
+        right = Math.round(right);
+      }
       eachShare(layer, at, visit);
     }
   }

@@ -40,8 +40,8 @@ function makeFinding({ text, advice, share, time_s, worst, caused_by }) {
     if (worst) showInstance(worst, caused_by);
   },
   make("span", "cost", figure, make("small", "", formatTime(time_s))),
-  make("span", "", rest, make("small", "", advice ?? "")),
-  make("span", "link", worst ? "Worst instance ↓" : ""));
+  make("span", "", `${rest} `, make("span", "link", worst ? "Worst instance ↓" : ""),
+    make("small", "", advice ?? "")));
   return make("li", "", button);
 }
 

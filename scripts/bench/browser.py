@@ -26,7 +26,7 @@ def start_browser(profile: Path) -> WebDriver:
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
     for flag in [*FLAGS, *sandbox, f"--user-data-dir={profile}"]:
-        options.add_argument(flag)
+        options.add_argument(flag)  # type: ignore[no-untyped-call]
     return WebDriver(service=Service(installed("chromedriver")), options=options)
 
 
@@ -38,5 +38,6 @@ def open_page(browser: WebDriver, page: Path) -> float:
         const drawn = performance.getEntriesByName("drawn").length;
         requestAnimationFrame(() => setTimeout(() => done(drawn ? performance.now() : null)));""")
     if milliseconds is None:
-        raise RuntimeError(f"{page} was not drawn: {browser.get_log('browser')}")
+        log = browser.get_log("browser")  # type: ignore[no-untyped-call]
+        raise RuntimeError(f"{page} was not drawn: {log}")
     return float(milliseconds) / 1000

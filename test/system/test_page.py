@@ -198,12 +198,24 @@ def test_a_killed_job_is_said_to_be_incomplete(browser, planned):
     assert page.tooltip(7, 1).startswith("MPI_Recv")
 
 
+def test_hundreds_of_ranks_all_show_and_a_finding_singles_some_out(browser, tmp_path):
+    run([BUILD / "test" / "tools" / "generate", tmp_path / "wide.rankline", 900, 27000])
+    page = make_page(browser, tmp_path / "wide.rankline")
+    first, last = (re.search(r"^rank (\d+)", page.tooltip(0.0005, lane, 900), re.M)
+                   for lane in (5, 894))
+    assert int(first[1]) < 12 and int(last[1]) > 887
+    page.point("#heat", 53, 35).perform()
+    assert page.text("#tooltip").startswith("From ranks 0-7 to ranks 0-7")
+    page.find(".finding").click()
+    assert page.tooltip(sum(page.range()) / 2, 10, 20).startswith("MPI_Allreduce")
+
+
 def test_a_big_trace_is_summarised_and_says_how_to_get_the_detail(browser, tmp_path):
     recording = tmp_path / "big.rankline"
-    run([BUILD / "test" / "tools" / "generate", recording, 200, 1200000])
+    run([BUILD / "test" / "tools" / "generate", recording, 8, 1040000])
     page = make_page(browser, recording)
     assert recording.with_suffix(".html").stat().st_size < 20e6
-    assert re.search(r"calls are summarised.* of 480,000 messages", page.text("#detail"))
+    assert re.search(r"calls are summarised.* of 416,000 messages", page.text("#detail"))
     page.find(".finding").click()
     flags = page.text("#detail code").split()
     page = make_page(browser, recording, *flags)
