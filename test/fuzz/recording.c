@@ -14,6 +14,8 @@ enum {
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
 static char folder[PATH_MAX];
 static char *paths[PIECE_PROCESSES][2];
@@ -100,4 +102,34 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     remove_files();
     return 0;
+}
+
+/* Gives a word of the piece a value that could be a rank, a count or another record's handle. */
+static void change_word(uint8_t *piece, size_t words, unsigned *seed)
+{
+    uint8_t *target = piece + (size_t)rand_r(seed) % words * 4;
+    uint32_t own = 0;
+    uint32_t other = 0;
+    memcpy(&own, target, 4);
+    memcpy(&other, piece + (size_t)rand_r(seed) % words * 4, 4);
+    uint32_t small = (uint32_t)rand_r(seed) % 9 - 4;
+    uint32_t values[] = {small, own + small, own ^ 1U << rand_r(seed) % 32, other, INT32_MAX};
+    memcpy(target, &values[(size_t)rand_r(seed) % (sizeof values / sizeof *values)], 4);
+}
+
+/* Most of libFuzzer's own changes move the bytes behind them, and so spoil every later record. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    if (size < sizeof(struct block_header) || rand_r(&seed) % 4 == 0)
+        return LLVMFuzzerMutate(data, size, max_size);
+    size_t chosen = (size_t)rand_r(&seed) % size;
+    struct piece piece;
+    for (size_t at = sizeof piece; at <= size; at += piece.size + sizeof piece) {
+        memcpy(&piece, data + at - sizeof piece, sizeof piece);
+        if (chosen < at + piece.size && at + piece.size <= size && piece.size >= 4) {
+            change_word(data + at, piece.size / 4, &seed);
+            break;
+        }
+    }
+    return size;
 }

@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <errno.h>
+#include <setjmp.h>
 
 static char buffer[ROOM];
 static int errors_raised;
@@ -135,6 +136,26 @@ static void error_handler_sends(void)
     set_handler(MPI_COMM_SELF, count_error);
 }
 
+static jmp_buf recovery;
+
+static void jump_from_handler(MPI_Comm *comm, int *code, ...)
+{
+    longjmp(recovery, 1);
+}
+
+/* As a C++ program's handler does by throwing. The failed call never returns. */
+static void error_handler_jumps(void)
+{
+    set_handler(MPI_COMM_SELF, jump_from_handler);
+    if (rank == 0 && !setjmp(recovery))
+        MPI_Ssend(buffer, 1, MPI_BYTE, 99, 5, MPI_COMM_SELF);
+    if (rank == 0)
+        send_bytes(6, 1, 5, WORLD);
+    else
+        receive_bytes(6, 0, 5, WORLD);
+    set_handler(MPI_COMM_SELF, count_error);
+}
+
 static int exchange_on_delete(MPI_Comm comm, int key, void *value, void *state)
 {
     if (rank == 0)
@@ -212,6 +233,7 @@ int main(int argc, char **argv)
     CASE(error_in_status);
     CASE(errno_and_status_untouched);
     CASE(error_handler_sends);
+    CASE(error_handler_jumps);
     CASE(attribute_deleted);
     CASE(generalized_request);
     CASE(finalize_deletes_attribute);

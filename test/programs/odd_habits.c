@@ -47,13 +47,13 @@ static void start_children(void)
     CHECK(system("sleep 0") == 0);
 }
 
-/* An MPI-4 function that is there only as the tracer's export must fail in an orderly way. */
+/* The tracer exports this MPI-4 function, but must not make it seem to be there. */
+__attribute__((weak)) int MPI_Send_c(const void *, MPI_Count, MPI_Datatype, int, int, MPI_Comm);
+
 static void probe_for_mpi_4(void)
 {
-    int (*send_c)(const void *, MPI_Count, MPI_Datatype, int, int, MPI_Comm) =
-        dlsym(RTLD_DEFAULT, "MPI_Send_c");
-    if (MPI_VERSION < 4 && send_c)
-        CHECK(send_c(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, WORLD) != MPI_SUCCESS);
+    CHECK((MPI_Send_c != NULL) == (MPI_VERSION >= 4));
+    CHECK((dlsym(RTLD_DEFAULT, "MPI_Send_c") != NULL) == (MPI_VERSION >= 4));
 }
 
 /* Lets the test do something while the job runs. */

@@ -47,6 +47,18 @@ static void fill_disk(void)
     close(file);
 }
 
+/* What becomes of the tracer's descriptors in a program that closes all it does not know. */
+static void reuse_descriptors(void)
+{
+    int own = open("results", O_CREAT | O_RDWR, 0666);
+    for (int descriptor = 0; descriptor < 2048; descriptor++) {
+        char link[64], target[4096] = "";
+        snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+        if (readlink(link, target, sizeof target - 1) > 0 && strstr(target, ".rankline"))
+            dup2(own, descriptor);
+    }
+}
+
 int main(int argc, char **argv)
 {
     long count = atol(argv[1]), total;
@@ -59,6 +71,8 @@ int main(int argc, char **argv)
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){20000, 20000});
     if (strcmp(obstacle, "full_disk") == 0)
         fill_disk();
+    if (strcmp(obstacle, "reused") == 0)
+        reuse_descriptors();
     if (strcmp(obstacle, "removed") == 0 && rank == 0)
         CHECK(system("rm -r trace.rankline") == 0);
     if (strcmp(obstacle, "descriptors") == 0) {

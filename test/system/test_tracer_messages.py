@@ -78,6 +78,7 @@ ERRORS = {
     "null_pointers": ["0: Wait Waitall Waitany Test Start Request_free Isend"],
     "errno_and_status_untouched": ["0: Send Send", "1: Recv", "0:Send#2 > 1:Recv tag=5 bytes=3"],
     "error_handler_sends": ["0: Send(Send)", "1: Recv", "0:Send#2 > 1:Recv tag=5 bytes=6"],
+    "error_handler_jumps": ["0: Ssend Send", "1: Recv", "0:Send > 1:Recv tag=5 bytes=6"],
     "attribute_deleted": ["0: Comm_dup Comm_free(Send)", "1: Comm_dup Comm_free(Recv)",
                           "0:Send > 1:Recv tag=8 bytes=7"],
     "generalized_request": [

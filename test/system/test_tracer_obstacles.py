@@ -93,6 +93,13 @@ def test_running_out_of_descriptors_loses_nothing(tmp_path):
     assert traced.call_counts()["MPI_Send"] == 2 * (CALLS + 20)
 
 
+def test_a_file_that_took_the_number_of_ours_is_never_written(tmp_path):
+    traced = run_traced(workload(obstacle="reused"), tmp_path, FORMAT="none")
+    assert (tmp_path / "results").read_bytes() == b""
+    check_ran_on(traced.result, "closed")
+    check_cut_short(traced, "closed")
+
+
 def test_a_recording_that_is_removed_under_the_job(tmp_path):
     check_ran_on(run_traced(workload(obstacle="removed"), tmp_path).result, "trace.rankline")
 
