@@ -164,11 +164,10 @@ static struct bends bends_plan(const struct clocks *clocks)
     double end = -INFINITY;
     MAP_EACH (slot, &clocks->links) {
         const struct history *history = slot->value;
-        const struct clock_hull *hull =
-            history->whole.outward.count ? &history->whole.outward : &history->whole.homeward;
+        struct period span = link_span(&history->whole);
         uint32_t host = (uint32_t)slot->key[0];
-        start = fmin(start, line_at(clocks->hosts, host, hull->samples[0].time));
-        end = fmax(end, line_at(clocks->hosts, host, hull->samples[hull->count - 1].time));
+        start = fmin(start, line_at(clocks->hosts, host, span.first));
+        end = fmax(end, line_at(clocks->hosts, host, span.last));
     }
     size_t pieces = epoch_limit(clocks) / 2;
     return (struct bends){pieces + 1, start, fmax(1, (end - start) / (double)pieces),

@@ -40,7 +40,8 @@ static void fit_drifts(struct clock *hosts, uint32_t host_count, const struct ho
     for (size_t at = 0; at < pair_count; at++) {
         struct estimate drift = link_drift(pairs[at].link);
         drift.value = log1p(drift.value);
-        ARRAY_PUSH(graph.edges, (struct graph_edge){pairs[at].first, pairs[at].second, drift});
+        ARRAY_PUSH(graph.edges,
+                   (struct graph_edge){pairs[at].first, pairs[at].second, .difference = drift});
     }
     graph_solve(&graph);
     for (uint32_t host = 0; host < host_count; host++)
@@ -49,11 +50,13 @@ static void fit_drifts(struct clock *hosts, uint32_t host_count, const struct ho
 }
 
 /* In corrected time, from the second host's anchor to the first's. */
-static struct estimate offset_between(const struct clock *first, const struct clock *second,
-                                      const struct clock_link *link)
+static struct graph_edge offset_edge(const struct clock *hosts, const struct host_pair *pair)
 {
+    const struct clock *first = &hosts[pair->first];
+    const struct clock *second = &hosts[pair->second];
     double rate = 1 + second->drift;
-    struct estimate offset = link_offset(link, (first->drift - second->drift) / rate);
+    double drift = (first->drift - second->drift) / rate;
+    struct estimate offset = link_offset(pair->link, drift);
     offset.value *= rate;
     offset.low *= rate;
     offset.high *= rate;
@@ -65,7 +68,7 @@ static struct estimate offset_between(const struct clock *first, const struct cl
         offset.value = init.value;
         offset.error = INIT_TOLERANCE;
     }
-    return offset;
+    return (struct graph_edge){pair->first, pair->second, offset, link_sway(pair->link, drift)};
 }
 
 static struct fit fit_judge(const struct clock *hosts, const struct graph *offsets)
@@ -90,12 +93,8 @@ struct fit lines_fit(struct clock *hosts, uint32_t host_count, const struct host
     guess_from_wall_clocks(hosts, host_count);
     fit_drifts(hosts, host_count, pairs, pair_count);
     struct graph graph = graph_make(host_count);
-    for (size_t at = 0; at < pair_count; at++) {
-        const struct host_pair *pair = &pairs[at];
-        struct estimate offset =
-            offset_between(&hosts[pair->first], &hosts[pair->second], pair->link);
-        ARRAY_PUSH(graph.edges, (struct graph_edge){pair->first, pair->second, offset});
-    }
+    for (size_t at = 0; at < pair_count; at++)
+        ARRAY_PUSH(graph.edges, offset_edge(hosts, &pairs[at]));
     graph_solve(&graph);
     /* Hosts that no traffic joins to a lower one keep the first guess. */
     for (uint32_t host = 0; host < host_count; host++)

@@ -227,8 +227,10 @@ static void find_room(const struct graph *graph, bool upward, double *room)
         moved = false;
         for (size_t at = 0; at < graph->edges.count; at++) {
             const struct graph_edge *edge = sweep_edge(graph, sweep, at);
-            double above = fmax(0, edge->difference.high - edge_span(edge, graph->values));
-            double below = fmax(0, edge_span(edge, graph->values) - edge->difference.low);
+            double above =
+                edge->sway.above + fmax(0, edge->difference.high - edge_span(edge, graph->values));
+            double below =
+                edge->sway.below + fmax(0, edge_span(edge, graph->values) - edge->difference.low);
             moved |= lower(&room[edge->second], room[edge->first] + (upward ? above : below));
             moved |= lower(&room[edge->first], room[edge->second] + (upward ? below : above));
         }

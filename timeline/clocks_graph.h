@@ -10,6 +10,7 @@
 struct graph_edge {
     uint32_t first, second;
     struct estimate difference; /* the second's value less the first's */
+    struct sway sway;           /* widens its bounds for graph_leeway() */
 };
 
 struct graph {

@@ -13,6 +13,7 @@
 
 enum {
     SEARCH_STEPS = 48,
+    SWAY_STEPS = 8,
 };
 
 /* How far a sample lies below the line between two others. */
@@ -83,6 +84,15 @@ void link_merge(struct clock_link *link, const struct clock_link *other)
     link->count += other->count;
     link->time_sum += other->time_sum;
     link->time_squares += other->time_squares;
+}
+
+struct period link_span(const struct clock_link *link)
+{
+    const struct clock_hull *out = link->outward.count ? &link->outward : &link->homeward;
+    const struct clock_hull *home = link->homeward.count ? &link->homeward : out;
+    return (struct period){
+        fmin(out->samples[0].time, home->samples[0].time),
+        fmax(out->samples[out->count - 1].time, home->samples[home->count - 1].time)};
 }
 
 /* Consecutive samples of a hull. */
@@ -237,4 +247,33 @@ struct estimate link_drift(const struct clock_link *link)
     double doubt = jitter / (spread * USUAL_DRIFT);
     double error = fmin(offset.error / (spread * sqrt(link->count)), 1);
     return (struct estimate){drift / (1 + doubt * doubt), error, -INFINITY, INFINITY};
+}
+
+/* The drift furthest towards `limit` that keeps causality, or `drift` if none does. */
+static double furthest_drift(const struct clock_link *link, double drift, double limit)
+{
+    for (int step = 0; step < SEARCH_STEPS / 2; step++) {
+        double middle = (drift + limit) / 2;
+        *(round_trip_at(link, middle) >= 0 ? &drift : &limit) = middle;
+    }
+    return drift;
+}
+
+struct sway link_sway(const struct clock_link *link, double drift)
+{
+    struct period span = link_span(link);
+    struct estimate fitted = link_offset(link, drift);
+    double least = furthest_drift(link, drift, -MAX_DRIFT);
+    double most = furthest_drift(link, drift, MAX_DRIFT);
+    struct sway sway = {0};
+    for (int step = 0; step <= SWAY_STEPS; step++) {
+        double tilt = least + (most - least) * step / SWAY_STEPS - drift;
+        struct estimate other = link_offset(link, drift + tilt);
+        /* fmax() passes over the NaN of a side that has no bound. */
+        sway.above =
+            fmax(sway.above, other.high - fitted.high + fmax(tilt * span.first, tilt * span.last));
+        sway.below =
+            fmax(sway.below, fitted.low - other.low - fmin(tilt * span.first, tilt * span.last));
+    }
+    return sway;
 }

@@ -34,9 +34,22 @@ struct estimate {
     double low, high; /* what causality allows; infinite where no message went that way */
 };
 
+struct period {
+    double first, last;
+};
+
+struct sway {
+    double below, above;
+};
+
 void link_add(struct clock_link *link, bool outward, struct clock_sample sample);
 void link_merge(struct clock_link *link, const struct clock_link *other);
+/* From here on, the link must have a sample. */
+struct period link_span(const struct clock_link *link);
 struct estimate link_drift(const struct clock_link *link);
 struct estimate link_offset(const struct clock_link *link, double drift);
+/* How far past link_offset()'s bounds the true line may be, at either end of the traffic, because
+ * its drift may be another. */
+struct sway link_sway(const struct clock_link *link, double drift);
 
 #endif

@@ -290,6 +290,20 @@ static void test_one_message_read_long_after_does_not_move_a_right_wall_clock(vo
     check_and_free(&world, MICROSECOND);
 }
 
+static void test_the_uncertainty_covers_a_drift_that_noisy_traffic_leaves_open(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        struct world world = world_make(seed, 3, SECOND, HOUR);
+        EACH_STEP(time, world, 30)
+        for (uint32_t pair = 0; pair < 9; pair++)
+            message(&world, pair / 3, pair % 3, time, 5 * MILLISECOND * pow(uniform(&world), 1.5));
+        double error = fit_error(&world);
+        assert_in_range(clocks_uncertainty(world.clocks), error, 10 * MILLISECOND);
+        world_free(&world);
+    }
+}
+
 static struct world bent_world(uint64_t seed, double bend)
 {
     struct world world = world_make(seed, 3, HOUR, HOUR);
@@ -383,6 +397,7 @@ int main(void)
         cmocka_unit_test(test_collectives_that_do_not_synchronize_are_passed_over),
         cmocka_unit_test(test_without_traffic_a_right_wall_clock_stands_and_a_wrong_one_is_mended),
         cmocka_unit_test(test_one_message_read_long_after_does_not_move_a_right_wall_clock),
+        cmocka_unit_test(test_the_uncertainty_covers_a_drift_that_noisy_traffic_leaves_open),
         cmocka_unit_test(test_a_clock_whose_rate_changes_is_followed),
         cmocka_unit_test(test_what_cannot_be_followed_shows_in_the_uncertainty),
         cmocka_unit_test(test_thousands_of_hosts_on_a_grid),
