@@ -25,10 +25,11 @@ sanitized:
 test-units: sanitized
 	$(MAKE) $(SANITIZED_FLAGS) units
 
-# TESTS is passed to pytest, as in TESTS='-k deadlock'.
+# TESTS is passed to pytest, as in TESTS='-k deadlock'. One more worker than there are cores fills
+# the time in which jobs only wait.
 test-system: test-build
 	env -u MAKEFLAGS -u MAKELEVEL -u STRICT BUILD=$(BUILD) \
-		$(PYTHON) -B -m pytest -q -n $(JOBS) --dist loadfile $(TESTS)
+		$(PYTHON) -B -m pytest -q -n $$(($(JOBS) + 1)) --dist loadfile $(TESTS)
 
 bench:
 	@$(DEPENDENCIES) command tracer demo bench

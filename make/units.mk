@@ -14,5 +14,10 @@ $(BUILD)/test/%: $(BUILD)/objects/test/%.o $(TEST_SUPPORT) $(OFFLINE_ARCHIVE)
 
 .PHONY: units tools
 tools: $(TEST_TOOLS)
-units: $(UNIT_TESTS)
-	@set -e; for unit in $^; do echo "$$unit"; "$$unit"; done
+units: $(UNIT_TESTS:%=%.run)
+
+# A unit's output is shown only if it fails.
+.PHONY: $(UNIT_TESTS:%=%.run)
+$(UNIT_TESTS:%=%.run): %.run: %
+	@$< > $<.log 2>&1 || { cat $<.log; exit 1; }
+	@echo "$<: $$(grep -c '\[ *OK \]' $<.log) passed"
