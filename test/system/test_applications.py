@@ -1,7 +1,6 @@
 """Debian's LAMMPS and hpcc, unmodified, under the tracer."""
 
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -43,9 +42,9 @@ def test_lammps_has_its_own_results_and_open_mpis_count_of_links(tmp_path, ranks
 def hpcc_results(folder):
     """What hpcc computed, without how fast."""
     summary = (folder / "hpccoutf.txt").read_text()
-    shutil.move(folder / "hpccoutf.txt", folder / "earlier.txt")
-    return dict(re.findall(r"^(Success|HPL_\w*norm\w*|PTRANS_residual|\w+_Errors|MPIFFT_maxErr)=(.*)",
-                           summary, re.M))
+    (folder / "hpccoutf.txt").unlink()
+    names = r"Success|HPL_\w*norm\w*|PTRANS_residual|\w+_Errors|MPIFFT_maxErr"
+    return dict(re.findall(f"^({names})=(.*)", summary, re.M))
 
 
 def test_hpcc_has_its_own_results_and_every_message_is_received(tmp_path):

@@ -34,8 +34,8 @@ def test_the_file_is_sorted_and_has_smpis_definitions_and_colours(job):
     assert re.findall(r"^%EventDef Paje\w+ (\d+)$", text, re.M) == [str(n) for n in range(18)]
     assert "0 1 0 MPI\n2 2 1 MPI_STATE\n4 3 0 1 1 MPI_LINK\n4 4 0 1 1 MIGRATE_LINK\n" in text
     colours = dict(re.findall(r'^5 \d+ 2 (\w+) "(.*)"$', text, re.M))
-    assert [colours[name] for name in ("PMPI_Send", "PMPI_Init_thread", "PMPI_Iprobe", "sleeping")] \
-        == ["0 0 1", "0 1 0", "0.5 0.5 0.5", "0 0.5 0.5"]
+    names = ("PMPI_Send", "PMPI_Init_thread", "PMPI_Iprobe", "sleeping")
+    assert [colours[name] for name in names] == ["0 0 1", "0 1 0", "0.5 0.5 0.5", "0 0.5 0.5"]
     times = re.findall(r"^(?:[67]|1\d) (\S+) ", text, re.M)
     assert all(re.fullmatch(r"\d+\.\d{9}", time) for time in times)
     assert times == sorted(times, key=float)
