@@ -3,14 +3,20 @@
 #ifndef EXPORT_QUORUM_H
 #define EXPORT_QUORUM_H
 
+#include "base/hash.h"
 #include "base/map.h"
-
-#include <stdbool.h>
+#include "timeline/timeline.h"
 
 /* A zeroed quorum is empty. It keeps only the collectives that are not whole. */
 struct quorum {
     struct map open;
 };
+
+/* Names the collective that an activity is a part in. */
+static inline uint64_t quorum_key(const struct activity *activity)
+{
+    return hash_mix(hash_mix(0, activity->on->identity), activity->sequence);
+}
 
 /* One of `members` takes part. A collective is whole only if its members' shares add up to 0, by
  * which they can check that they agree. */

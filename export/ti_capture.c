@@ -1,28 +1,8 @@
 #include "export/ti_capture.h"
 
 #include "base/hash.h"
+#include "export/ti_clocks.h"
 #include "export/ti_collective.h"
-
-enum {
-    /* Nanoseconds. A shorter gap between two polls is the polling loop itself, and a thread that
-     * leaves MPI for no longer than this is as good as waiting for its messages. */
-    BRIEF_GAP = 1000,
-};
-
-/* A rank's threads become one actor. Their times outside MPI overlap, so each thread only adds
- * what it spent beyond the others. */
-struct rank_clock {
-    int64_t busy;      /* computing and sleep so far */
-    int64_t unplanned; /* computing that has no action yet */
-    uint64_t guessed_collectives;
-};
-
-struct thread_clock {
-    int64_t time, computing, charged; /* at its last event */
-    int64_t rank_busy;                /* the same */
-    int64_t attentive_since;          /* its last return from computing or sleep */
-    bool polling;
-};
 
 /* A message whose send holds a place in the plan. */
 struct flight {
@@ -35,11 +15,10 @@ struct capture {
     const struct view *view;
     struct ti_plan *plan;
     struct ti_network *network;
-    int64_t polling_gap;
-    struct rank_clock *ranks;
-    struct thread_clock *threads;
-    struct map flights; /* by message */
-    struct map posts;   /* by rank and activity: the address that a receive holds */
+    struct ti_clocks *clocks;
+    uint64_t *guessed_collectives; /* by rank */
+    struct map flights;            /* by message */
+    struct map posts;              /* by rank and activity: the address that a receive holds */
 };
 
 /* A send goes by its message, and anything else by its activity. */
@@ -58,35 +37,14 @@ static int32_t rank_of(const struct capture *capture, const struct thread *threa
     return roster_number(capture->plan->roster, thread->rank);
 }
 
-static bool in_window(const struct capture *capture, int64_t time)
-{
-    return time >= capture->view->from && time <= capture->view->to;
-}
-
-static int64_t overlap(const struct capture *capture, int64_t start, int64_t end)
-{
-    int64_t from = start > capture->view->from ? start : capture->view->from;
-    int64_t to = end < capture->view->to ? end : capture->view->to;
-    return to > from ? to - from : 0;
-}
-
 static void lose(struct capture *capture, enum ti_loss loss)
 {
     capture->plan->losses.counts[loss]++;
 }
 
-static void plan_computing(struct capture *capture, int32_t rank)
-{
-    struct rank_clock *clock = &capture->ranks[rank];
-    if (clock->unplanned)
-        ti_plan_add(capture->plan, rank,
-                    (struct action){.kind = ACTION_COMPUTE, .nanoseconds = clock->unplanned});
-    clock->unplanned = 0;
-}
-
 static uint64_t plan_action(struct capture *capture, int32_t rank, struct action action)
 {
-    plan_computing(capture, rank);
+    ti_clocks_flush(capture->clocks, rank);
     return ti_plan_add(capture->plan, rank, action);
 }
 
@@ -96,56 +54,12 @@ static void plan_wait(struct capture *capture, int32_t rank, uint64_t request, i
                 (struct action){.kind = ACTION_WAIT, .time = time, .request = request});
 }
 
-/* Returns the part of a thread's `duration` that its rank's other threads have not covered. */
-static int64_t occupy(struct capture *capture, const struct thread *thread, int64_t duration)
-{
-    struct rank_clock *rank = &capture->ranks[rank_of(capture, thread)];
-    struct thread_clock *clock = &capture->threads[thread->index];
-    int64_t beyond = clock->rank_busy + duration - rank->busy;
-    if (beyond < 0)
-        beyond = 0;
-    clock->rank_busy = rank->busy += beyond;
-    return beyond;
-}
-
-/* Takes in what a thread has computed since its last event. */
-static void advance(struct capture *capture, const struct thread *thread, int64_t time, bool polls)
-{
-    struct thread_clock *clock = &capture->threads[thread->index];
-    int64_t computed = thread->computing - clock->computing;
-    if (computed > BRIEF_GAP)
-        clock->attentive_since = time;
-    if (polls && clock->polling && computed < capture->polling_gap)
-        computed = 0;
-    int64_t seen = overlap(capture, clock->time, time);
-    if (seen < time - clock->time && seen < computed)
-        computed = seen;
-    if (in_window(capture, time))
-        computed += thread->charged - clock->charged;
-    clock->time = time;
-    clock->computing = thread->computing;
-    clock->charged = thread->charged;
-    clock->polling = false;
-    if (computed)
-        capture->ranks[rank_of(capture, thread)].unplanned += occupy(capture, thread, computed);
-}
-
-static void plan_sleep(struct capture *capture, const struct state *state)
-{
-    capture->threads[state->thread->index].attentive_since = state->end;
-    int64_t slept = occupy(capture, state->thread, overlap(capture, state->start, state->end));
-    if (slept)
-        plan_action(capture, rank_of(capture, state->thread),
-                    (struct action){.kind = ACTION_SLEEP, .nanoseconds = slept});
-}
-
 static void on_thread_begin(void *context, const struct thread *thread, int64_t time)
 {
     struct capture *capture = context;
     if (rank_of(capture, thread) == ROSTER_ABSENT)
         return;
-    capture->threads[thread->index].time = time;
-    occupy(capture, thread, 0);
+    ti_clocks_begin(capture->clocks, thread, time);
     if (thread->number)
         lose(capture, LOSS_THREAD);
 }
@@ -153,19 +67,17 @@ static void on_thread_begin(void *context, const struct thread *thread, int64_t 
 static void on_thread_end(void *context, const struct thread *thread, int64_t time)
 {
     struct capture *capture = context;
-    if (rank_of(capture, thread) == ROSTER_ABSENT)
-        return;
-    advance(capture, thread, time, false);
-    plan_computing(capture, rank_of(capture, thread));
+    if (rank_of(capture, thread) != ROSTER_ABSENT)
+        ti_clocks_end(capture->clocks, thread, time);
 }
 
 static void plan_collectives(struct capture *capture, const struct state *state, int64_t time)
 {
-    for (uint32_t i = 0; i < state->started.count && in_window(capture, time); i++) {
+    for (uint32_t i = 0; i < state->started.count && ti_in_window(capture->view, time); i++) {
         const struct activity *activity = state->started.items[i];
         if (!ti_collective_is_replayed(activity->function) || activity->failed)
             continue;
-        plan_computing(capture, rank_of(capture, state->thread));
+        ti_clocks_flush(capture->clocks, rank_of(capture, state->thread));
         if (state->unfinished)
             lose(capture, LOSS_COLLECTIVE);
         else
@@ -179,15 +91,15 @@ static void on_enter(void *context, const struct state *state)
     int32_t rank = rank_of(capture, state->thread);
     if (rank == ROSTER_ABSENT)
         return;
-    bool polls = state->kind == STATE_FOLD || functions[state->function].traits & TRAIT_POLL;
-    advance(capture, state->thread, state->start, polls);
+    ti_clocks_enter(capture->clocks, state);
     if (capture->plan->style == COLLECTIVES_STARTED)
         plan_collectives(capture, state, state->start);
     for (uint32_t i = 0; i < state->started.count && state->start <= capture->view->to; i++) {
         const struct activity *activity = state->started.items[i];
         if (activity->role != ROLE_RECEIVE)
             continue;
-        uint64_t *address = map_ensure(&capture->posts, (uint64_t)rank, activity->id, 8);
+        uint64_t *address =
+            map_ensure(&capture->posts, (uint64_t)rank, activity->id, sizeof *address);
         *address = plan_action(capture, rank, (struct action){.kind = ACTION_NONE});
     }
 }
@@ -197,7 +109,7 @@ static void on_send(void *context, const struct message *message)
     struct capture *capture = context;
     int32_t from = rank_of(capture, message->sender);
     int32_t to = roster_number(capture->plan->roster, message->to);
-    if (from == ROSTER_ABSENT || !in_window(capture, message->send_time))
+    if (from == ROSTER_ABSENT || !ti_in_window(capture->view, message->send_time))
         return;
     if (!message->delivered || to == ROSTER_ABSENT) {
         lose(capture, message->delivered ? LOSS_OUT_OF_VIEW : LOSS_UNRECEIVED);
@@ -269,7 +181,7 @@ static void on_receive(void *context, const struct message *message)
 {
     struct capture *capture = context;
     if (rank_of(capture, message->receiver) == ROSTER_ABSENT ||
-        !in_window(capture, message->receive_time))
+        !ti_in_window(capture->view, message->receive_time))
         return;
     struct flight *flight = map_get(&capture->flights, message->id, 0);
     if (!flight) {
@@ -278,7 +190,7 @@ static void on_receive(void *context, const struct message *message)
     }
     if (message->from != message->to)
         ti_network_measure(capture->network, message,
-                           capture->threads[message->receiver->index].attentive_since);
+                           ti_clocks_attentive_since(capture->clocks, message->receiver));
     flight->arrived = true;
     if (!message->communicator)
         plan_link(capture, message, flight->from, flight->to);
@@ -293,7 +205,7 @@ static void complete(struct capture *capture, const struct activity *activity, i
     if (address && flight && flight->arrived)
         plan_message(capture, activity->message, tag_of(activity, flight), *address, request);
     free(address);
-    if (!in_window(capture, time))
+    if (!ti_in_window(capture->view, time))
         return;
     if (activity->cancelled || activity->failed)
         lose(capture, LOSS_CANCELLED);
@@ -315,11 +227,11 @@ static bool is_bare_collective(const struct state *state)
 
 static void plan_call(struct capture *capture, const struct state *state, int32_t rank)
 {
-    uint64_t guessed = is_bare_collective(state) ? ++capture->ranks[rank].guessed_collectives : 0;
-    if (in_window(capture, state->end)) {
+    uint64_t guessed = is_bare_collective(state) ? ++capture->guessed_collectives[rank] : 0;
+    if (ti_in_window(capture->view, state->end)) {
         ti_losses_count_state(&capture->plan->losses, state);
         if (guessed) {
-            plan_computing(capture, rank);
+            ti_clocks_flush(capture->clocks, rank);
             ti_collective_guess(capture->plan, state, guessed);
         }
     }
@@ -335,16 +247,10 @@ static void on_leave(void *context, const struct state *state)
     int32_t rank = rank_of(capture, state->thread);
     if (rank == ROSTER_ABSENT)
         return;
-    advance(capture, state->thread, state->end, false);
-    capture->threads[state->thread->index].polling = state->fruitless;
-    enum role role = functions[state->function].role;
-    bool uses_file = role >= ROLE_FILE_OPEN && role <= ROLE_FILE_CONTROL;
-    if (uses_file && in_window(capture, state->end))
-        lose(capture, LOSS_FILE);
-    if (uses_file || state->kind == STATE_SLEEPING)
-        plan_sleep(capture, state);
+    ti_clocks_leave(capture->clocks, state);
     plan_call(capture, state, rank);
-    if (role == ROLE_COLLECTIVE && in_window(capture, state->end))
+    if (functions[state->function].role == ROLE_COLLECTIVE &&
+        ti_in_window(capture->view, state->end))
         ti_network_measure_collective(capture->network, state);
 }
 
@@ -352,21 +258,19 @@ static void on_migrate(void *context, const struct migration *migration)
 {
     struct capture *capture = context;
     if (migration->requested && rank_of(capture, migration->thread) != ROSTER_ABSENT &&
-        in_window(capture, migration->time))
+        ti_in_window(capture->view, migration->time))
         lose(capture, LOSS_MARK);
 }
 
 bool ti_capture(struct trace *trace, const struct view *view, struct ti_plan *plan,
                 struct ti_network *network, struct failure *failure)
 {
-    double threshold = trace->settings.cpu_threshold * 1e9;
     struct capture capture = {
         .view = view,
         .plan = plan,
         .network = network,
-        .polling_gap = threshold < BRIEF_GAP ? (int64_t)threshold : BRIEF_GAP,
-        .ranks = memory_zeroed((size_t)plan->roster->count, sizeof(struct rank_clock)),
-        .threads = memory_zeroed(trace->thread_count, sizeof(struct thread_clock)),
+        .clocks = ti_clocks_new(trace, view, plan),
+        .guessed_collectives = memory_zeroed((size_t)plan->roster->count, sizeof(uint64_t)),
     };
     struct sink sink = {
         .context = &capture,
@@ -382,7 +286,7 @@ bool ti_capture(struct trace *trace, const struct view *view, struct ti_plan *pl
     plan->losses.counts[LOSS_OUT_OF_VIEW] += capture.flights.count;
     map_free(&capture.flights, free);
     map_free(&capture.posts, free);
-    free(capture.ranks);
-    free(capture.threads);
+    free(capture.guessed_collectives);
+    ti_clocks_free(capture.clocks);
     return played;
 }

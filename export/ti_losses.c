@@ -30,6 +30,12 @@ static const struct {
     [LOSS_THREAD] = {"further thread", "further threads", "merged into the rank's actions"},
 };
 
+bool ti_losses_is_file_call(const struct state *state)
+{
+    enum role role = functions[state->function].role;
+    return role >= ROLE_FILE_OPEN && role <= ROLE_FILE_CONTROL;
+}
+
 void ti_losses_count_state(struct ti_losses *losses, const struct state *state)
 {
     if (state->kind == STATE_ITERATION || state->kind == STATE_REGION)
@@ -39,6 +45,8 @@ void ti_losses_count_state(struct ti_losses *losses, const struct state *state)
     enum role role = functions[state->function].role;
     if (role == ROLE_RMA || (role == ROLE_RMA_SYNC && state->function != FN_Win_fence))
         losses->counts[LOSS_ONE_SIDED]++;
+    else if (ti_losses_is_file_call(state))
+        losses->counts[LOSS_FILE]++;
     else if (role == ROLE_PROBE || role == ROLE_MATCHING_PROBE)
         losses->counts[LOSS_PROBE]++;
 }

@@ -25,6 +25,7 @@ struct ti_losses {
     uint64_t counts[LOSS_KINDS];
 };
 
+bool ti_losses_is_file_call(const struct state *state);
 /* Counts a state that has no action of its own, if it is one. */
 void ti_losses_count_state(struct ti_losses *losses, const struct state *state);
 /* A line such as "3 one-sided calls are left out", or NULL if there are none. The caller frees

@@ -15,6 +15,8 @@ enum {
     DURATION_CLASSES = 40 * STEPS_PER_DOUBLING,
     /* A smaller message tells nothing of the bandwidth. */
     TELLING_BYTES = 1024,
+    /* Collectives stay open for good if some of their members are out of view. */
+    MOST_GATHERINGS = 1 << 16,
 };
 
 /* Messages within a factor of two in size. Their median duration stands for them, as a few are
@@ -119,7 +121,8 @@ void ti_network_measure_collective(struct ti_network *network, const struct stat
         return;
     const struct activity *activity = state->completed.items[0];
     uint32_t members = activity->on ? activity->on->communicator->groups[0].count : 0;
-    if (members < 2 || activity->on->communicator->groups[1].count)
+    if (members < 2 || activity->on->communicator->groups[1].count ||
+        network->gatherings.count == MOST_GATHERINGS)
         return;
     uint64_t identity = activity->on->identity;
     struct gathering *gathering =

@@ -70,6 +70,11 @@ struct ti_plan {
     bool native_failed; /* a native action would overflow or deadlock */
 };
 
+static inline bool ti_in_window(const struct view *view, int64_t time)
+{
+    return time >= view->from && time <= view->to;
+}
+
 static inline uint64_t ti_plan_add(struct ti_plan *plan, int32_t rank, struct action action)
 {
     return spool_append(plan->spool, (uint32_t)rank, &(union ti_record){action});

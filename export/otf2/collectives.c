@@ -1,7 +1,5 @@
 #include "export/otf2/collectives.h"
 
-#include "base/hash.h"
-
 static const OTF2_CollectiveOp operations[] = {
     [OP_BARRIER] = OTF2_COLLECTIVE_OP_BARRIER,
     [OP_BCAST] = OTF2_COLLECTIVE_OP_BCAST,
@@ -35,11 +33,6 @@ bool otf2_collective_is_written(const struct activity *activity)
             is_on_window(activity));
 }
 
-static uint64_t collective_of(const struct activity *activity)
-{
-    return hash_mix(hash_mix(0, activity->on->identity), activity->sequence);
-}
-
 static OTF2_CollectiveOp operation_of(const struct activity *activity)
 {
     switch (activity->role) {
@@ -61,7 +54,7 @@ void otf2_collective_start(struct otf2_requests *requests, const struct activity
                                 : is_on_window(activity) ? EVENT_WINDOW_COLLECTIVE_BEGIN
                                                          : EVENT_COLLECTIVE_BEGIN;
     struct otf2_event start = {
-        .time = activity->start, .id = collective_of(activity), .kind = (uint8_t)kind};
+        .time = activity->start, .id = quorum_key(activity), .kind = (uint8_t)kind};
     otf2_requests_start(requests, activity->thread, otf2_activity_id(activity), start, EVENT_NONE);
 }
 
@@ -95,7 +88,7 @@ void otf2_collective_complete(struct otf2_requests *requests, const struct activ
     struct otf2_contents *contents = requests->contents;
     struct otf2_event end = {
         .time = state->end,
-        .id = collective_of(activity),
+        .id = quorum_key(activity),
         .sent = activity->sent,
         .received = activity->received,
         .object = otf2_communicator(contents->definitions, activity->on->communicator),

@@ -43,14 +43,12 @@ def test_any_view_of_random_traffic_replays(mode, tmp_path):
     assert replay(folder) > 0
 
 
-def test_skipped_blocks_and_sleeps_are_charged_but_polls_are_not(tmp_path):
-    trace([program("replay_scenes.c"), "sampled", "polls"], tmp_path, FORMAT="ti", HOST_SPEED="2Gf",
-          FOLD_POLLS="off")
+def test_skipped_blocks_and_sleeps_are_charged_and_follow_the_platforms_speed(tmp_path):
+    trace([program("replay_scenes.c"), "sampled"], tmp_path, FORMAT="ti", HOST_SPEED="2Gf")
     folder = tmp_path / "trace.ti"
     for rank_actions in actions(folder).values():
         assert total(rank_actions, "compute") >= 1000 * 0.01 * 2e9
         assert total(rank_actions, "sleep") >= 0.02
-        assert len(rank_actions) < 20
     simulated = replay(folder)
     slowest = max(total(each, "compute") / 2e9 + total(each, "sleep")
                   for each in actions(folder).values())
@@ -59,6 +57,15 @@ def test_skipped_blocks_and_sleeps_are_charged_but_polls_are_not(tmp_path):
     platform = folder / "platform.xml"
     platform.write_text(re.sub(r'speed="\w+"', 'speed="20Gf"', platform.read_text()))
     assert replay(folder) < simulated / 3
+
+
+def test_hiding_calls_does_not_change_the_replay(tmp_path):
+    recording = generate(tmp_path / "trace.rankline", 4, 200)
+    convert(recording, "ti", tmp_path / "all")
+    convert(recording, "ti", tmp_path / "few", "--include", "isend", "--computing=off")
+    assert actions(tmp_path / "few") == actions(tmp_path / "all")
+    assert {"compute", "irecv", "wait", "allreduce"} < {
+        words[0] for words in actions(tmp_path / "few")[0]}
 
 
 def test_the_platform_keeps_the_hosts_and_the_replay_the_duration(tmp_path):

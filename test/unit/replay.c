@@ -1,12 +1,16 @@
 /* The parts of the time-independent export that a run cannot pin down: sizes of job that no test
  * can start, and networks with known figures. */
+#include "export/ti.h"
 #include "export/ti_network.h"
 #include "export/ti_part.h"
+#include "test/support/synthetic.h"
 
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -178,6 +182,89 @@ static void with_one_size_the_estimate_still_gives_that_size_its_time(void **sta
     }
 }
 
+/* Records a job in which each rank does `body` from 100 ns on, and converts it. Returns
+ * the actions of rank 0. */
+static const char *actions_of(int32_t rank_count, void (*body)(struct synthetic *, int32_t rank))
+{
+    char *scratch = scratch_make();
+    assert_int_equal(chdir(scratch), 0);
+    for (int32_t rank = 0; rank < rank_count; rank++) {
+        struct synthetic_spec spec = {
+            .rank = rank, .world_size = rank_count, .thread_multiple = true};
+        struct synthetic *job = synthetic_open("job.rankline", spec);
+        synthetic_call(job, FN_Init, 0, 100, (struct entry){0}, (struct outcome){0});
+        body(job, rank);
+        synthetic_close(job, ENDING_EXITED);
+    }
+    struct failure failure;
+    struct trace *job = trace_open_recording("job.rankline", &failure);
+    assert_true(job && ti_write(job, &VIEW_ALL, "replay", &failure));
+    trace_close(job);
+
+    static char text[256];
+    FILE *file = fopen("replay/rank-0.txt", "re");
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    assert_int_equal(chdir("/"), 0);
+    scratch_remove(scratch);
+    return text;
+}
+
+static void broadcast_5_gib(struct synthetic *job, int32_t rank)
+{
+    const uint64_t bytes = UINT64_C(5) << 30;
+    synthetic_call(job, FN_Bcast, 100, 200,
+                   (struct entry){.fields = FIELD_OBJECT | FIELD_ROOT, .object = SYNTHETIC_WORLD},
+                   rank ? (struct outcome){.fields = FIELD_RECEIVED, .received = bytes}
+                        : (struct outcome){.fields = FIELD_SENT, .sent = bytes});
+}
+
+static void sizes_that_overflow_the_replayers_counts_go_in_wider_units(void **state)
+{
+    (void)state;
+    const char *actions = actions_of(2, broadcast_5_gib);
+    assert_non_null(strstr(actions, "0 send 1 -"));
+    assert_non_null(strstr(actions, " 167772160 27\n"));
+}
+
+static void poll_in_vain(struct synthetic *job, int64_t start)
+{
+    synthetic_call(job, FN_Iprobe, start, start + 100, (struct entry){0},
+                   (struct outcome){.fields = FIELD_FRUITLESS});
+}
+
+/* 300 ns before the first poll, 200 between the others, and 5,000 before the last. */
+static void poll_and_work(struct synthetic *job, int32_t rank)
+{
+    (void)rank;
+    for (int64_t start = 400; start <= 3400; start += 300)
+        poll_in_vain(job, start);
+    poll_in_vain(job, 8500);
+}
+
+static void a_polling_loop_is_not_computing_but_work_between_polls_is(void **state)
+{
+    (void)state;
+    assert_string_equal(actions_of(1, poll_and_work), "0 init\n0 compute 5300\n0 finalize\n");
+}
+
+/* One thread computes from 100 to 10,100 ns, the other from 100 to 6,100. */
+static void work_on_two_threads(struct synthetic *job, int32_t rank)
+{
+    (void)rank;
+    poll_in_vain(job, 10100);
+    synthetic_thread(job, 1);
+    poll_in_vain(job, 0);
+    poll_in_vain(job, 6100);
+}
+
+static void computing_that_threads_overlap_counts_once(void **state)
+{
+    (void)state;
+    assert_string_equal(actions_of(1, work_on_two_threads),
+                        "0 init\n0 compute 10000\n0 finalize\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -185,6 +272,9 @@ int main(void)
         cmocka_unit_test(an_allgather_brings_each_rank_all_other_blocks_in_few_messages),
         cmocka_unit_test(the_estimate_finds_each_network_despite_outliers),
         cmocka_unit_test(with_one_size_the_estimate_still_gives_that_size_its_time),
+        cmocka_unit_test(sizes_that_overflow_the_replayers_counts_go_in_wider_units),
+        cmocka_unit_test(a_polling_loop_is_not_computing_but_work_between_polls_is),
+        cmocka_unit_test(computing_that_threads_overlap_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
