@@ -7,8 +7,8 @@ from pathlib import Path
 from .measuring import Bench, Row, Usage, spread
 
 RANKS = 4
-SMALL_CALLS = 400_000
-LARGE_CALLS = 20_000_000
+SMALL_CALLS = 1_000_000
+LARGE_CALLS = 10 * SMALL_CALLS
 READING_TARGET = 25
 GROWTH_TARGET = 1.25
 PARALLEL_TARGET = 1.6
@@ -28,8 +28,7 @@ def convert(bench: Bench, recording: Path, processes: int = 0) -> Usage:
     return bench.run(["mpirun", "-np", processes, *command, "--mpi"] if processes else command)
 
 
-def against_pj_dump(bench: Bench) -> Row:
-    recording = generate(bench, SMALL_CALLS)
+def against_pj_dump(bench: Bench, recording: Path) -> Row:
     writing = statistics.median(convert(bench, recording).seconds for _ in range(bench.repeats))
     reading = bench.run(["pj_dump", "-q", "0.paje"]).seconds
     return Row(f"converting {SMALL_CALLS:,} calls, against `pj_dump -q` reading the result",
@@ -38,8 +37,9 @@ def against_pj_dump(bench: Bench) -> Row:
 
 
 def measure(bench: Bench) -> list[Row]:
-    reading = against_pj_dump(bench)
-    tenth = convert(bench, generate(bench, LARGE_CALLS // 10)).peak_bytes
+    recording = generate(bench, SMALL_CALLS)
+    reading = against_pj_dump(bench, recording)
+    tenth = convert(bench, recording).peak_bytes
     recording = generate(bench, LARGE_CALLS)
     pairs = [(convert(bench, recording), convert(bench, recording, 2))
              for _ in range(min(bench.repeats, 3))]
