@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_PLAYED_RANKS = 64, /* a claim of millions is valid, and only slows the fuzzer down */
+    MAX_WORLD_SIZE = 64,
 };
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -49,6 +49,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     return atexit(remove_folder);
 }
 
+/* A claim of millions of ranks is valid, and would only slow the fuzzer down. */
+static void shrink_world(struct stored_process *process)
+{
+    if (process->world_size <= MAX_RANKS)
+        process->world_size %= MAX_WORLD_SIZE;
+}
+
 static void write_block(FILE *file, const uint8_t *data, size_t size)
 {
     struct block_header header;
@@ -58,6 +65,8 @@ static void write_block(FILE *file, const uint8_t *data, size_t size)
     header.stored_bytes = (uint32_t)(size - sizeof header);
     uint32_t *plain = memory_copy(data + sizeof header, header.stored_bytes);
     const void *payload = plain;
+    if (header.type == BLOCK_PROCESS && header.stored_bytes >= sizeof(struct stored_process))
+        shrink_world((void *)plain);
     if (header.type == BLOCK_EVENTS) {
         header.word_count %= header.stored_bytes / 4 + 1;
         header.tick_bytes = header.stored_bytes - header.word_count * 4;
@@ -92,10 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     write_files(data, size);
     struct failure failure;
-    struct recording *recording = recording_open(folder, &failure);
-    bool playable = recording && recording->rank_count <= MAX_PLAYED_RANKS;
-    recording_close(recording);
-    struct trace *trace = playable ? trace_open_recording(folder, &failure) : NULL;
+    struct trace *trace = trace_open_recording(folder, &failure);
     if (trace) {
         rules_play(trace);
         trace_close(trace);
