@@ -25,7 +25,9 @@ def convert(bench: Bench, recording: Path, processes: int = 0) -> Usage:
     output = bench.scratch / f"{processes}.paje"
     output.unlink(missing_ok=True)
     command = [str(bench.rankline), "convert", str(recording), "-o", str(output)]
-    return bench.run(["mpirun", "-np", processes, *command, "--mpi"] if processes else command)
+    if processes:
+        command = ["mpirun", "-np", str(processes), *command, "--mpi"]
+    return bench.run(command)
 
 
 def against_pj_dump(bench: Bench, recording: Path) -> Row:
