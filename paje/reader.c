@@ -166,6 +166,11 @@ static bool contents_load(struct contents *contents, struct failure *failure)
     if (!trace->complete)
         trace_note(trace, "%s is cut short at line %s; what comes before is used.", trace->path,
                    text_count(syntax.feed->number).text);
+    if (syntax.simgrid_internals)
+        trace_note(trace,
+                   "%s has SMPI's internal links, which draw nonblocking messages twice; trace "
+                   "without tracing/smpi/internals for true counts.",
+                   trace->path);
     feed_close(syntax.feed);
     syntax_free(&syntax);
     return loaded;

@@ -48,6 +48,7 @@ struct syntax {
     struct map definitions;
     struct event_definition *defining; /* between %EventDef and %EndEventDef */
     char simgrid_version[16];          /* "3.32" if SimGrid wrote the file, else empty */
+    bool simgrid_internals;            /* it was run with tracing/smpi/internals */
     bool ours;                         /* Rankline wrote the file */
     bool lost_last_line;
     /* The current event. */

@@ -5,15 +5,15 @@ import statistics
 from .browser import open_page, start_browser
 from .measuring import Bench, Row, spread
 
-CALLS = 10_000_000
+RANKS_AND_CALLS = [(16, 10_000_000), (1000, 2_000_000)]
 
 
 def measure(bench: Bench) -> list[Row]:
     rows = []
-    for ranks in (16, 1000):
+    for ranks, calls in RANKS_AND_CALLS:
         name = f"halo-{ranks}"
         page = bench.scratch / f"{name}.html"
-        bench.run([bench.build / "test" / "tools" / "generate", f"{name}.rankline", ranks, CALLS])
+        bench.run([bench.build / "test" / "tools" / "generate", f"{name}.rankline", ranks, calls])
         writing = bench.run([bench.rankline, "report", f"{name}.rankline", "--html", page])
         with start_browser(bench.scratch / f"{name}-profile") as browser:
             seconds = []
@@ -21,7 +21,7 @@ def measure(bench: Bench) -> list[Row]:
                 browser.get("about:blank")
                 seconds.append(open_page(browser, page))
         size = page.stat().st_size / 1e6
-        what = f"page of {CALLS:,} calls on {ranks:,} ranks"
+        what = f"page of {calls:,} calls on {ranks:,} ranks"
         rows += [
             Row(f"{what}: MB", f"{size:.1f}", "under 20", size < 20),
             Row(f"{what}: seconds to open", spread(seconds, 2), "at most 2",

@@ -91,6 +91,11 @@ def test_totals_agree_with_pj_dump_despite_dangling_links(folder):
     assert "lack a start or an end are left out: 3" in " ".join(result["notes"])
 
 
+def test_smpi_internal_links_get_a_warning(folder):
+    notes = report(simulate(folder, "internal.paje", "--cfg=tracing/smpi/internals:yes"))["notes"]
+    assert any("nonblocking messages twice" in note for note in notes)
+
+
 def test_old_field_names_are_read(folder):
     path = simulate(folder, "basic.paje", SIZES, "--cfg=tracing/basic:yes")
     assert "SourceContainer" in path.read_text()
