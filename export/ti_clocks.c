@@ -133,7 +133,10 @@ void ti_clocks_leave(struct ti_clocks *clocks, const struct state *state)
     if (ti_losses_is_file_call(state) || state->kind == STATE_SLEEPING)
         plan_sleep(clocks, state);
     advance(clocks, state->thread, state->end, false);
-    clocks->threads[state->thread->index].polling = state->fruitless;
+    struct thread_clock *clock = &clocks->threads[state->thread->index];
+    clock->polling = state->fruitless;
+    if (functions[state->function].traits & TRAIT_COLLECTIVE)
+        clock->attentive_since = state->end;
 }
 
 int64_t ti_clocks_attentive_since(const struct ti_clocks *clocks, const struct thread *thread)

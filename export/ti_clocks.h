@@ -19,7 +19,7 @@ void ti_clocks_leave(struct ti_clocks *clocks, const struct state *state);
 
 /* Plans what the rank has computed so far; to be called before each of its other actions. */
 void ti_clocks_flush(struct ti_clocks *clocks, int32_t rank);
-/* When the thread last came back from computing or sleep. */
+/* When the thread last came back from computing, sleep or a collective. */
 int64_t ti_clocks_attentive_since(const struct ti_clocks *clocks, const struct thread *thread);
 
 #endif

@@ -151,8 +151,8 @@ struct sums {
     double largest, quickest;
 };
 
-/* Weighted for least squares so that the line also gives all messages their total time. Dividing
- * by the duration keeps the large messages from deciding the latency. */
+/* For least squares. A size weighs by its count, and by the inverse of its duration so that the
+ * large messages do not decide the latency. */
 static struct sums sum_up(const struct samples *samples)
 {
     struct sums sums = {.quickest = INFINITY};
