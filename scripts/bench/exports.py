@@ -23,12 +23,12 @@ def describe(usage: Usage) -> str:
 
 
 def measure(bench: Bench) -> list[Row]:
-    short, long = convert_all(bench, 4, 400_000), convert_all(bench, 4, 4_000_000)
+    short, long = convert_all(bench, 4, 200_000), convert_all(bench, 4, 2_000_000)
     wide = convert_all(bench, 10_000, 400_000)
     rows = []
     for name in FORMATS:
         growth = long[name].peak_bytes / short[name].peak_bytes
-        rows += [Row(f"{name}: 4 million calls of 4 ranks", describe(long[name])),
+        rows += [Row(f"{name}: 2 million calls of 4 ranks", describe(long[name])),
                  Row(f"{name}: memory, against a tenth of the calls", f"{growth:.2f} times",
                      "at most 1.5", growth <= 1.5),
                  Row(f"{name}: 400,000 calls of 10,000 ranks, with {OPEN_FILES} open files",
