@@ -62,9 +62,9 @@ static bool conversion_prepare(const struct conversion *conversion,
                                const struct invocation *invocation, struct input *input,
                                char **path, struct failure *failure)
 {
-    /* A pass that every process makes alike gains nothing from the team, so one is saved. */
-    bool provisional =
-        conversion->team && !conversion->logical && !invocation_flag(invocation, "window");
+    /* The Paje writers can start before the recording has been read through. */
+    bool provisional = conversion->format->bit == FORMAT_PAJE && !conversion->logical &&
+                       !invocation_flag(invocation, "window");
     if (!(provisional ? input_open_provisional : input_open)(input, invocation, 0, failure))
         return false;
     *path = conversion->output ? string_copy(conversion->output)

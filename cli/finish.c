@@ -22,6 +22,15 @@ static void skip_paje_if_large(struct closing *closing, uint64_t states, uint64_
     }
 }
 
+/* Paje alone, and well under its limit, can be written during the first reading. */
+static bool needs_counts(const struct closing *closing)
+{
+    const struct settings *settings = &closing->settings;
+    uint64_t most = closing->recording->call_count * 2 * (PAJE_STATE_BYTES + PAJE_MESSAGE_BYTES);
+    return settings->formats != FORMAT_PAJE ||
+           (settings->paje_limit && most > settings->paje_limit);
+}
+
 static bool write_format(struct closing *closing, struct trace *trace, const struct format *format)
 {
     struct failure failure;
@@ -38,8 +47,9 @@ static bool write_format(struct closing *closing, struct trace *trace, const str
 static bool write_outputs(struct closing *closing, struct trace *trace)
 {
     skip_paje_if_large(closing, trace->state_count, trace->message_count);
-    /* The closing line stands for the notes on the trace, but not for those on an output. */
-    size_t first_note = trace->note_count;
+    /* The closing line stands for the notes on the trace, but not for those on an output.
+     * Paje adds none, so all that a provisional trace gains are on the trace. */
+    size_t first_note = trace->provisional ? SIZE_MAX : trace->note_count;
     bool fine = true;
     for (const struct format *format = formats; format->name; format++) {
         if (closing->settings.formats & format->bit)
@@ -65,7 +75,9 @@ static bool finish_opened(struct recording *recording)
     bool fine = true;
     if (closing.settings.formats || closing.settings.summary) {
         struct failure failure;
-        struct trace *trace = trace_open_recording(recording->path, &failure);
+        struct trace *trace =
+            (needs_counts(&closing) ? trace_open_recording
+                                    : trace_open_provisional)(recording->path, &failure);
         fine = trace && write_outputs(&closing, trace);
         if (trace)
             trace_close(trace);

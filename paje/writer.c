@@ -14,8 +14,12 @@ bool paje_write(struct trace *trace, const struct view *view, const char *path,
     struct output output;
     if (!output_open(&output, path, failure))
         return false;
+    /* What goes into a pipe cannot be taken back, so there the guess is settled first. */
+    if (trace->provisional && !output.temporary)
+        trace_play(trace, &(struct sink){0}, failure);
+    bool provisional = trace->provisional;
     if (scribe_play(trace, view, &(struct share){0, 1, write_chunk, output.file}, failure))
         return output_commit(&output, failure);
     output_discard(&output);
-    return false;
+    return provisional && !trace->provisional && paje_write(trace, view, path, failure);
 }

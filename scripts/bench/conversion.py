@@ -47,7 +47,6 @@ def measure(bench: Bench) -> list[Row]:
              for _ in range(min(bench.repeats, 3))]
     if not filecmp.cmp(bench.scratch / "0.paje", bench.scratch / "2.paje", shallow=False):
         raise SystemExit("convert --mpi wrote other bytes than the serial command")
-    alone = convert(bench, recording, 1).seconds
 
     serial = [usage.seconds for usage, _ in pairs]
     peak = max(usage.peak_bytes for usage, _ in pairs)
@@ -60,6 +59,4 @@ def measure(bench: Bench) -> list[Row]:
             "does not grow", peak <= GROWTH_TARGET * tenth),
         Row("`convert --mpi` on 2 processes, mpirun included", f"{spread(gains, 2)} times as fast",
             f"at least {PARALLEL_TARGET}", statistics.median(gains) >= PARALLEL_TARGET),
-        Row("on 1 process, which shows the part due to writing during the survey",
-            f"{statistics.median(serial) / alone:.2f} times as fast"),
     ]
