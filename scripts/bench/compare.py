@@ -5,7 +5,7 @@ import shutil
 from .measuring import Bench, Row, Usage
 
 RANKS = 16
-CALLS = 500_000
+CALLS = 400_000
 GROWTH_TARGET = 1.5
 COMMANDS = {
     "dump": "dump big -o /dev/null",
@@ -16,10 +16,16 @@ COMMANDS = {
 }
 
 
+def measure_command(bench: Bench, words: str) -> Usage:
+    """A child of this process starts with its peak memory, which is more than these need."""
+    usage = bench.run(["time", "-f", "%M", bench.rankline, *words.split()])
+    return Usage(usage.seconds, int(usage.output.split()[-1]) * 1024, usage.output)
+
+
 def measure_size(bench: Bench, calls: int) -> list[Usage]:
     recording = bench.scratch / "big.rankline"
     bench.run([bench.build / "test/tools/generate", recording, RANKS, calls])
-    usages = [bench.run([bench.rankline, *words.split()]) for words in COMMANDS.values()]
+    usages = [measure_command(bench, words) for words in COMMANDS.values()]
     shutil.rmtree(recording)
     return usages
 
