@@ -18,7 +18,9 @@ def measure_size(bench: Bench, calls: int, repeats: int) -> list[Usage]:
     bench.run([bench.build / "test/tools/generate", recording, RANKS, calls])
     usages = [bench.run([bench.rankline, "report", recording, "--json"]) for _ in range(repeats)]
     shutil.rmtree(recording)
-    counted = sum(row["calls"] for row in json.loads(usages[0].output)["functions"])
+    # Notes on stderr follow the JSON.
+    result, _ = json.JSONDecoder().raw_decode(usages[0].output)
+    counted = sum(row["calls"] for row in result["functions"])
     if abs(counted - calls) > calls / 100:
         raise SystemExit(f"the report counted {counted} calls of {calls}")
     return usages
