@@ -16,16 +16,10 @@ COMMANDS = {
 }
 
 
-def measure_command(bench: Bench, words: str) -> Usage:
-    """A child of this process starts with its peak memory, which is more than these need."""
-    usage = bench.run(["time", "-f", "%M", bench.rankline, *words.split()])
-    return Usage(usage.seconds, int(usage.output.split()[-1]) * 1024, usage.output)
-
-
 def measure_size(bench: Bench, calls: int) -> list[Usage]:
     recording = bench.scratch / "big.rankline"
     bench.run([bench.build / "test/tools/generate", recording, RANKS, calls])
-    usages = [measure_command(bench, words) for words in COMMANDS.values()]
+    usages = [bench.run([bench.rankline, *words.split()]) for words in COMMANDS.values()]
     shutil.rmtree(recording)
     return usages
 

@@ -49,18 +49,16 @@ class Bench:
         if os.geteuid() == 0:
             env.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
         words = [str(word) for word in command]
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
+        # A child of ours would start with Python's own peak memory, so GNU time stands between.
+        with tempfile.NamedTemporaryFile("r") as peak:
             start = time.perf_counter()
-            with subprocess.Popen(words, cwd=self.scratch, env=env, stdin=subprocess.DEVNULL,
-                                  stdout=log, stderr=log) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-                process.returncode = os.waitstatus_to_exitcode(status)
+            result = subprocess.run(["time", "-f", "%M", "-o", peak.name, *words], cwd=self.scratch,
+                                    env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                    stderr=subprocess.STDOUT, text=True, errors="replace")
             seconds = time.perf_counter() - start
-            log.seek(0)
-            output = log.read()
-        if process.returncode:
-            raise SystemExit(f"{' '.join(words)} failed:\n{output[-4000:]}")
-        return Usage(seconds, usage.ru_maxrss * 1024, output)
+            if result.returncode:
+                raise SystemExit(f"{' '.join(words)} failed:\n{result.stdout[-4000:]}")
+            return Usage(seconds, int(peak.read()) * 1024, result.stdout)
 
 
 def spread(values: Sequence[float], digits: int = 1) -> str:
