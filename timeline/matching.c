@@ -295,10 +295,16 @@ void matching_claim(struct process *process, struct task *task)
     channel_tidy(process->play, channel);
 }
 
+/* A receive that was freed or truncated uses up its message, but draws no link. */
+static bool is_seen_to_arrive(const struct activity *receive)
+{
+    return !receive->freed && !receive->failed;
+}
+
 bool matching_must_wait(struct process *process, struct task *task)
 {
     struct play *play = process->play;
-    if (!task->envelope || task->activity.freed || play->pass == PASS_SURVEY)
+    if (!task->envelope || !is_seen_to_arrive(&task->activity) || play->pass == PASS_SURVEY)
         return false;
     if (task->envelope->sent) {
         /* In a pass that nobody watches, the sender may have run ahead. */
@@ -327,7 +333,7 @@ void matching_receive(struct strand *strand, struct task *task, struct clock_spa
     struct play *play = strand->process->play;
     struct envelope *envelope = task->envelope;
     struct activity *activity = &task->activity;
-    if (activity->freed)
+    if (!is_seen_to_arrive(activity))
         return;
     task->envelope = NULL;
     envelope->received = true;

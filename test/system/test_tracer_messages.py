@@ -146,16 +146,15 @@ def test_failed_calls_draw_no_link_and_callbacks_nest(shared_job, mpi, case):
     check_case(shared_job("cases_errors.c", 2, mpi), case, ERRORS[case])
 
 
-def test_a_truncated_receive_uses_up_its_message(shared_job, mpi):
+def test_a_truncated_receive_uses_up_its_message_and_draws_no_link(shared_job, mpi):
     traced = shared_job("cases_errors.c", 2, mpi)
-    assert traced.messages("truncated") == ["0:Send > 1:Recv tag=5 bytes=8",
-                                            "0:Send#2 > 1:Recv#2 tag=5 bytes=3"]
+    assert traced.messages("truncated") == ["0:Send#2 > 1:Recv#2 tag=5 bytes=3"]
     assert traced.lines("truncated", 1)[0] == "Recv from=0 tag=5 failed"
 
 
 def test_an_error_in_status_completes_only_some_requests(shared_job, mpi):
     assert shared_job("cases_errors.c", 2, mpi).messages("error_in_status") == [
-        "0:Send > 1:Waitsome tag=1 bytes=1", "0:Send#2 > 1:Waitsome tag=2 bytes=8",
+        "0:Send > 1:Waitsome tag=1 bytes=1",
         "0:Send#3 > 1:Recv tag=4 bytes=4", "0:Send#4 > 1:Wait tag=3 bytes=3"]
 
 

@@ -209,8 +209,9 @@ TEST(a_truncated_receive_uses_up_its_message)
     script_call(script, 1, FN_Recv, script_from(script, 0, 0), truncated);
     script_receive(script, 1, 0, 0, 22);
     play();
-    assert_link(1, 0, 1, 22);
-    assert_int_equal(seen.links.items[1].receive_time, named("MPI_Recv", 1, 2)->state.end);
+    assert_int_equal(seen.links.count, 1);
+    assert_link(0, 0, 1, 22);
+    assert_int_equal(seen.links.items[0].receive_time, named("MPI_Recv", 1, 2)->state.end);
 }
 
 TEST(sends_with_calls_inside_have_their_size_or_their_failure_on_entry)
