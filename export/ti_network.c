@@ -12,6 +12,7 @@
 enum {
     SIZE_CLASSES = 65,
     STEPS_PER_DOUBLING = 8,
+    TYPICAL_STEPS = 2 * STEPS_PER_DOUBLING,
     DURATION_CLASSES = 40 * STEPS_PER_DOUBLING,
     /* A smaller message tells nothing of the bandwidth. */
     TELLING_BYTES = 1024,
@@ -19,7 +20,7 @@ enum {
     MOST_GATHERINGS = 1 << 16,
 };
 
-/* Messages within a factor of two in size. Their median duration stands for them, as a few are
+/* Messages within a factor of two in size. The slowest are left out of their mean, as a few are
  * always held up by the scheduler. */
 struct size_class {
     uint64_t count;
@@ -138,12 +139,19 @@ void ti_network_measure_collective(struct ti_network *network, const struct stat
     free(map_take(&network->gatherings, identity, activity->sequence));
 }
 
-static double median_seconds(const struct size_class *sizes)
+/* The mean of the durations up to four times the median. */
+static double typical_seconds(const struct size_class *sizes)
 {
-    size_t step = 0;
+    size_t median = 0;
     for (uint64_t seen = sizes->durations[0]; 2 * seen < sizes->count;)
-        seen += sizes->durations[++step];
-    return exp2(((double)step + 0.5) / STEPS_PER_DOUBLING) * 1e-9;
+        seen += sizes->durations[++median];
+    double count = 0, nanoseconds = 0;
+    for (size_t step = 0; step <= median + TYPICAL_STEPS && step < DURATION_CLASSES; step++) {
+        double each = exp2(((double)step + 0.5) / STEPS_PER_DOUBLING);
+        count += (double)sizes->durations[step];
+        nanoseconds += (double)sizes->durations[step] * each;
+    }
+    return nanoseconds / count * 1e-9;
 }
 
 struct sums {
@@ -160,7 +168,7 @@ static struct sums sum_up(const struct samples *samples)
          sizes++) {
         if (!sizes->count)
             continue;
-        double bytes = sizes->bytes / (double)sizes->count, seconds = median_seconds(sizes);
+        double bytes = sizes->bytes / (double)sizes->count, seconds = typical_seconds(sizes);
         double weight = (double)sizes->count / seconds;
         sums.weight += weight;
         sums.bytes += weight * bytes;
