@@ -127,11 +127,12 @@ void finisher_run(const struct claim *claim, const char *own_folder, double pati
     while (job_file_test(job, claim->world_lock) == LOCK_HELD && waiting_goes_on(&waiting))
         continue;
     /* If a spawned world is still at work, the last of its ranks will come by here. */
-    if (!is_still_our_folder(claim))
-        tracer_warn(WARNING_STORAGE,
-                    "%s was moved or removed while the job ran, so no output is written",
-                    claim->folder);
-    else if (job_file_test(job, JOB_LOCK_RECORDING) != LOCK_HELD)
+    bool is_there = is_still_our_folder(claim);
+    if (is_there && job_file_test(job, JOB_LOCK_RECORDING) != LOCK_HELD)
         finish_once(claim, own_folder, patience);
+    /* No lock can choose who says this, as its holder may exit before the next rank asks. */
+    if (!is_there && launch_is_first_on_host())
+        message_print("%s was moved or removed while the job ran, so no output is written",
+                      claim->folder);
     job_file_lock(job, F_UNLCK, JOB_LOCK_IN_USE);
 }
