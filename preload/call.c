@@ -18,11 +18,11 @@ void call_put_requests(struct stream *stream, const void *requests, size_t words
         stream_reserve(stream, 0);
 }
 
-void call_record_poll(struct thread *thread, enum function_id function, uint32_t site)
+void call_begin_folding(struct thread *thread, enum function_id function, uint32_t site)
 {
     struct stream *stream = &thread->stream;
     uint64_t unfolded = tracer.settings.fold_polls;
-    if (++thread->fruitless_polls <= unfolded || !stream->poll) {
+    if (thread->fruitless_polls == unfolded || !stream->poll) {
         if (thread->fruitless_polls == unfolded)
             stream_reserve(stream, FOLD_ROOM_WORDS);
         call_put_end(stream, &(struct outcome){.fields = FIELD_FRUITLESS});

@@ -43,7 +43,8 @@ extern THREAD_LOCAL bool entered_as_pmpi;
 struct call call_admit(enum function_id function, uintptr_t return_address, const char *stack,
                        uint64_t now);
 void call_put_requests(struct stream *stream, const void *requests, size_t words);
-void call_record_poll(struct thread *thread, enum function_id function, uint32_t site);
+/* For the last poll of a run that has a state of its own, and the first of each site after it. */
+void call_begin_folding(struct thread *thread, enum function_id function, uint32_t site);
 
 /* The same as the two below, out of line, for calls that take far longer than we do. */
 struct call comm_in_cold(const struct call_start *start);
@@ -136,8 +137,10 @@ ALWAYS_INLINE void comm_out_fruitless(struct call call, enum function_id functio
     if (LIKELY(polls)) {
         fold_rewind(stream);
         fold_count(stream, polls, clock_ticks());
+    } else if (++call.thread->fruitless_polls < tracer.settings.fold_polls) {
+        call_put_end(stream, &(struct outcome){.fields = FIELD_FRUITLESS});
     } else {
-        call_record_poll(call.thread, function, call.site);
+        call_begin_folding(call.thread, function, call.site);
     }
     call_pop(call.thread);
 }

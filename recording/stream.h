@@ -52,11 +52,15 @@ ALWAYS_INLINE void stream_reserve(struct stream *stream, size_t words)
         stream_flush(stream);
 }
 
+ALWAYS_INLINE void block_commit(struct open_block *block, const uint32_t *end)
+{
+    uint32_t bytes = (uint32_t)((const char *)end - (const char *)(block + 1));
+    __atomic_store_n(&block->committed_bytes, bytes, __ATOMIC_RELEASE);
+}
+
 ALWAYS_INLINE void stream_commit(struct stream *stream)
 {
-    struct open_block *block = stream->block;
-    uint32_t bytes = (uint32_t)((char *)stream->words - (char *)(block + 1));
-    __atomic_store_n(&block->committed_bytes, bytes, __ATOMIC_RELEASE);
+    block_commit(stream->block, stream->words);
 }
 
 /* Gives the record just put its time, and makes it survive the process. */
@@ -67,11 +71,13 @@ ALWAYS_INLINE void stream_stamp(struct stream *stream, uint64_t now)
         stream_stamp_far(stream, now);
         return;
     }
+    /* Read first: for all the compiler knows, storing a byte changes any of them. */
+    const uint32_t *end = stream->words;
     uint8_t *tick = stream->ticks;
     stream->ticks = tick + 1;
     stream->last = now;
     *tick = (uint8_t)delta;
-    stream_commit(stream);
+    block_commit(stream->block, end);
 }
 
 ALWAYS_INLINE uint32_t *words_put64(uint32_t *words, uint64_t value)
