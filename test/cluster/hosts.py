@@ -80,10 +80,12 @@ class Cluster:
         """Runs a command on the first host, set up to reach the others."""
         for name in self.pids:
             (self.seen_on(name, cwd) if self.private in cwd.parents else cwd).mkdir(exist_ok=True)
+        # Debian's MPICH mostly hangs in MPI_Finalize over UCX's TCP, also untraced, so its
+        # messages go through the System V memory that the hosts share.
         settings = dict(TMPDIR=self.scratch, OMPI_MCA_plm_rsh_agent=self.agent,
                         OMPI_MCA_btl_tcp_if_include=NETWORK, OMPI_MCA_oob_tcp_if_include=NETWORK,
                         OMPI_MCA_rtc="^hwloc", HYDRA_LAUNCHER="rsh", HYDRA_IFACE="eth0",
-                        HYDRA_LAUNCHER_EXEC=self.agent, UCX_TLS="self,tcp", UCX_NET_DEVICES="eth0")
+                        HYDRA_LAUNCHER_EXEC=self.agent, UCX_TLS="self,sysv", UCX_NET_DEVICES="eth0")
         assignments = [f"{name}={value}" for name, value in variables.items()]
         return run([*enter(self.pids["alpha"]), "env", "-C", cwd, *assignments, *command],
                    env=settings, status=status, timeout=60)
