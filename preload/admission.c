@@ -92,11 +92,11 @@ struct call call_admit(enum function_id function, uintptr_t return_address, cons
     if (!thread->depth && *thread->cpu_now != thread->cpu_seen)
         thread_follow_cpu(thread, now);
 
+    thread->stream.poll = NULL; /* one that holds another call cannot be taken back */
     thread_set_depth(thread, thread->depth + 1);
     call.thread = thread;
     call.site = sites_find(&thread->sites, &thread->stream, (struct caller){return_address, stack});
     if (name == AS_MPI && origin == ORIGIN_PROGRAM && tracer.settings.call_depth <= 1)
-        *sites_cached(&thread->sites, return_address) =
-            (struct cached_site){return_address, call.site};
+        sites_cache(&thread->sites, return_address, call.site);
     return call;
 }

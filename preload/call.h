@@ -11,8 +11,11 @@
 #include "preload/tracer.h"
 #include "recording/fold.h"
 
-enum {
-    MAX_INLINE_REQUEST_WORDS = 1 << 9,
+struct given_requests {
+    bool is_one;
+    uint64_t one;
+    const void *handles; /* unless it is one */
+    size_t words;
 };
 
 /* A wrapper's view of the call that it is about to make. */
@@ -21,8 +24,7 @@ struct call_start {
     bool polls;
     struct caller caller;
     struct entry entry;
-    const void *requests;
-    size_t request_words;
+    struct given_requests requests;
 };
 
 struct call {
@@ -42,7 +44,6 @@ extern THREAD_LOCAL bool entered_as_pmpi;
  * build its own in memory. */
 struct call call_admit(enum function_id function, uintptr_t return_address, const char *stack,
                        uint64_t now);
-void call_put_requests(struct stream *stream, const void *requests, size_t words);
 /* For the last poll of a run that has a state of its own, and the first of each site after it. */
 void call_begin_folding(struct thread *thread, enum function_id function, uint32_t site);
 
@@ -53,29 +54,26 @@ void comm_out_failed(struct thread *thread, int error);
 
 #pragma GCC visibility pop
 
-ALWAYS_INLINE bool call_is_usual(struct thread *thread, uintptr_t return_address)
+ALWAYS_INLINE bool call_is_usual(const struct thread *thread, uintptr_t return_address)
 {
-    if (UNLIKELY(!thread))
-        return false;
-    uint32_t moved = (uint32_t)(*thread->cpu_now ^ thread->cpu_seen);
-    uintptr_t new_site =
-        sites_cached(&thread->sites, return_address)->return_address ^ return_address;
-    return ((uint32_t)thread->depth | thread_gate(thread) | moved | new_site) == 0;
+    return LIKELY(thread) && LIKELY(!((uint32_t)thread->depth | thread_gate(thread))) &&
+           LIKELY(*thread->cpu_now == thread->cpu_seen) &&
+           LIKELY(sites_have_cached(&thread->sites, return_address));
 }
 
-ALWAYS_INLINE void call_put_start(struct stream *stream, const struct call_start *start)
+/* Each way has fields that are constants. */
+ALWAYS_INLINE uint32_t call_find_entry(struct stream *stream, const struct call_start *start,
+                                       uint32_t site)
 {
-    size_t words = start->request_words;
-    if (UNLIKELY(words > MAX_INLINE_REQUEST_WORDS)) {
-        call_put_requests(stream, start->requests, words);
-        return;
+    struct entry entry = start->entry;
+    entry.site = site;
+    if (start->requests.is_one) {
+        entry.fields |= FIELD_REQUEST;
+        return stream_find_entry(stream, start->function, &entry, start->requests.one);
     }
-    stream_reserve(stream, words);
-    if (start->polls)
-        stream->poll = stream->words;
-    if (words)
-        memcpy(stream_open_list(stream, LIST_REQUESTS, (uint32_t)words), start->requests,
-               words * 4);
+    if (start->requests.words)
+        stream_put_list(stream, LIST_REQUESTS, start->requests.handles, start->requests.words);
+    return stream_find_entry(stream, start->function, &entry, 0);
 }
 
 /* Pushes the call on the thread's state stack. It is in the recording when this returns. */
@@ -84,7 +82,7 @@ ALWAYS_INLINE struct call comm_in(const struct call_start *start)
     uint64_t now = clock_ticks();
     struct call call = {this_thread, call_targets[start->function][AS_MPI], 0};
     if (LIKELY(call_is_usual(call.thread, start->caller.return_address))) {
-        call.site = sites_cached(&call.thread->sites, start->caller.return_address)->site;
+        call.site = sites_cached(&call.thread->sites, start->caller.return_address);
         thread_set_depth(call.thread, 1);
     } else {
         call = call_admit(start->function, start->caller.return_address, start->caller.stack, now);
@@ -97,25 +95,17 @@ ALWAYS_INLINE struct call comm_in(const struct call_start *start)
         call.thread->fruitless_polls = 0;
         fold_close(stream);
     }
-    struct entry entry = start->entry;
-    entry.site = call.site;
-    call_put_start(stream, start);
-    stream_put_entry(stream, start->function, &entry);
-    stream_stamp(stream, now);
+    stream_reserve(stream);
+    if (start->polls)
+        stream->poll = stream->step;
+    stream_put_timed(stream, call_find_entry(stream, start, call.site), now);
     return call;
-}
-
-ALWAYS_INLINE void call_pop(struct thread *thread)
-{
-    thread->stream.poll = NULL;
-    thread_set_depth(thread, thread->depth - 1);
 }
 
 ALWAYS_INLINE void call_put_end(struct stream *stream, const struct outcome *outcome)
 {
-    stream_reserve(stream, 0);
-    stream_put_outcome(stream, outcome);
-    stream_stamp(stream, clock_ticks());
+    uint32_t record = stream_find_outcome(stream, outcome);
+    stream_put_timed(stream, record, clock_ticks());
 }
 
 /* Pops the call. The outcome's lists are in the stream already. */
@@ -123,7 +113,7 @@ ALWAYS_INLINE void comm_out(struct thread *thread, const struct outcome *outcome
 {
     call_put_end(&thread->stream, outcome);
     thread->fruitless_polls = 0;
-    call_pop(thread);
+    thread_pop(thread);
 }
 
 /* comm_out() for a poll that found nothing. */
@@ -142,7 +132,8 @@ ALWAYS_INLINE void comm_out_fruitless(struct call call, enum function_id functio
     } else {
         call_begin_folding(call.thread, function, call.site);
     }
-    call_pop(call.thread);
+    stream->poll = NULL;
+    thread_pop(call.thread);
 }
 
 #endif

@@ -131,5 +131,5 @@ void sites_forget(struct sites *sites)
     table_clear(&sites->frame_sizes);
     table_clear(&sites->stacks);
     table_clear(&sites->modules);
-    memset(sites->cache, 0, sizeof sites->cache);
+    memset(sites->cached_addresses, 0, sizeof sites->cached_addresses);
 }

@@ -11,11 +11,6 @@ enum {
     SITE_CACHE_SLOTS = 1024,
 };
 
-struct cached_site {
-    uintptr_t return_address;
-    uint32_t site;
-};
-
 struct sites {
     struct table origins;     /* by return address */
     struct table frame_sizes; /* likewise */
@@ -23,12 +18,24 @@ struct sites {
     struct table modules;     /* ids, by the address of their program headers */
     uint32_t site_count, module_count;
     /* Return addresses that are a whole site by themselves: all that the fast path looks at. */
-    struct cached_site cache[SITE_CACHE_SLOTS];
+    uintptr_t cached_addresses[SITE_CACHE_SLOTS];
+    uint32_t cached_sites[SITE_CACHE_SLOTS];
 };
 
-ALWAYS_INLINE struct cached_site *sites_cached(struct sites *sites, uintptr_t return_address)
+ALWAYS_INLINE bool sites_have_cached(const struct sites *sites, uintptr_t return_address)
 {
-    return &sites->cache[return_address % SITE_CACHE_SLOTS];
+    return sites->cached_addresses[return_address % SITE_CACHE_SLOTS] == return_address;
+}
+
+ALWAYS_INLINE uint32_t sites_cached(const struct sites *sites, uintptr_t return_address)
+{
+    return sites->cached_sites[return_address % SITE_CACHE_SLOTS];
+}
+
+static inline void sites_cache(struct sites *sites, uintptr_t return_address, uint32_t site)
+{
+    sites->cached_addresses[return_address % SITE_CACHE_SLOTS] = return_address;
+    sites->cached_sites[return_address % SITE_CACHE_SLOTS] = site;
 }
 
 enum origin sites_origin(struct sites *sites, uintptr_t return_address);

@@ -64,4 +64,10 @@ static inline void thread_set_depth(struct thread *thread, int32_t depth)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
+static inline void thread_pop(struct thread *thread)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->depth--;
+}
+
 #endif

@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-enum {
-    MAX_TICK_BYTES = 10,
-    LENGTH_CACHE = 16,
-};
-
 struct cursor {
     struct window window;
     struct time_scale scale;
@@ -15,9 +10,6 @@ struct cursor {
     int64_t time;
     uint32_t depth;
     bool gap_due;
-    struct {
-        uint32_t head, words;
-    } lengths[LENGTH_CACHE];
     struct decoder decoder;
     uint16_t open_calls[MAX_NESTING];
 
@@ -90,33 +82,21 @@ static void cursor_enter_block(struct cursor *cursor)
         cursor_pass_damage(cursor, fault);
 }
 
-/* Whether `words` words are in view, and with them a whole tick if the block has one. */
-static inline bool cursor_view(struct cursor *cursor, uint32_t words)
+/* Whether the block has another step, which is then in view. */
+static inline bool cursor_view(struct cursor *cursor)
 {
     struct window *window = &cursor->window;
-    if ((window->words_end - window->word < words && window->words_beyond) ||
-        (window->ticks_end - window->tick < MAX_TICK_BYTES && window->ticks_beyond)) {
-        const char *fault = window_slide(window, words);
+    if (window->step == window->steps_end && window->steps_beyond) {
+        const char *fault = window_slide(window);
         if (fault)
             cursor_pass_damage(cursor, fault);
     }
-    return window->words_end - window->word >= words;
+    return window->step != window->steps_end;
 }
 
-/* The next record of the block, whose head is in view; NULL if it is not one. */
-static inline const uint32_t *cursor_take(struct cursor *cursor)
+static inline bool cursor_sees(struct cursor *cursor, enum stored_kind kind)
 {
-    uint32_t head = *cursor->window.word;
-    size_t slot = (head * 0x9e3779b1U) >> 28;
-    if (cursor->lengths[slot].head != head) {
-        cursor->lengths[slot].head = head;
-        cursor->lengths[slot].words = record_words(head);
-    }
-    uint32_t length = cursor->lengths[slot].words;
-    if (!length || !cursor_view(cursor, length))
-        return NULL;
-    cursor->window.word += length;
-    return cursor->window.word - length;
+    return cursor_view(cursor) && head_kind(*window_record(&cursor->window, 0)) == kind;
 }
 
 static inline int64_t cursor_move_to(struct cursor *cursor, uint64_t ticks)
@@ -126,25 +106,10 @@ static inline int64_t cursor_move_to(struct cursor *cursor, uint64_t ticks)
     return cursor->time = time > cursor->time ? time : cursor->time;
 }
 
-static inline bool cursor_take_time(struct cursor *cursor, struct record *record)
-{
-    struct window *window = &cursor->window;
-    uint64_t delta = 0;
-    for (unsigned shift = 0; shift < 64 && window->tick < window->ticks_end; shift += 7) {
-        uint8_t byte = *window->tick++;
-        delta |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            record->time = cursor_move_to(cursor, cursor->ticks + delta);
-            return true;
-        }
-    }
-    return false;
-}
-
-enum step {
-    STEP_RECORD,
-    STEP_ONWARD, /* the stored record gives the caller nothing */
-    STEP_CORRUPT,
+enum reading {
+    READ_RECORD,
+    READ_ONWARD, /* the stored record gives the caller nothing */
+    READ_CORRUPT,
 };
 
 static bool is_function(uint32_t id)
@@ -152,15 +117,16 @@ static bool is_function(uint32_t id)
     return id < FUNCTION_LIMIT && functions[id].name;
 }
 
-static enum step cursor_read_fold(struct cursor *cursor, const uint32_t *words, struct fold *fold)
+static enum reading cursor_read_fold(struct cursor *cursor, const uint32_t *words,
+                                     struct fold *fold)
 {
     int64_t start = cursor->time;
     *fold = (struct fold){.end = cursor_move_to(cursor, ((const struct stored_fold *)words)->end)};
     struct folded_polls polls[MAX_FOLD_ENTRIES];
-    while (cursor_view(cursor, 1) && head_kind(*cursor->window.word) == STORED_POLLS) {
-        const struct stored_polls *stored = (const void *)cursor_take(cursor);
-        if (!stored || !is_function(head_code(stored->head)) || fold->count == MAX_FOLD_ENTRIES)
-            return STEP_CORRUPT;
+    for (; cursor_sees(cursor, STORED_POLLS); cursor->window.step++) {
+        const struct stored_polls *stored = (const void *)window_record(&cursor->window, 0);
+        if (!is_function(head_code(stored->head)) || fold->count == MAX_FOLD_ENTRIES)
+            return READ_CORRUPT;
         int64_t duration = time_of_ticks(&cursor->scale, cursor->ticks) -
                            time_of_ticks(&cursor->scale, cursor->ticks - stored->ticks);
         duration = duration < fold->end - start ? duration : fold->end - start;
@@ -170,75 +136,83 @@ static enum step cursor_read_fold(struct cursor *cursor, const uint32_t *words, 
                 stored->count, duration > 0 ? duration : 0};
     }
     if (!fold->count)
-        return STEP_ONWARD;
+        return READ_ONWARD;
     size_t size = fold->count * sizeof *polls;
     fold->polls = memcpy(decoder_arena(&cursor->decoder, size), polls, size);
-    return STEP_RECORD;
+    return READ_RECORD;
 }
 
-static inline enum step cursor_read_timed(struct cursor *cursor, const uint32_t *words,
-                                          struct record *record)
+static inline enum reading cursor_read_timed(struct cursor *cursor, const uint32_t *words,
+                                             uint32_t ticks, struct record *record)
 {
-    if (!cursor_take_time(cursor, record))
-        return STEP_CORRUPT;
+    record->time = cursor_move_to(cursor, cursor->ticks + ticks);
     record->kind = (enum record_kind)head_kind(*words);
     record->function = FN_NONE;
     switch (record->kind) {
     case RECORD_ENTER:
-        if (!is_function(head_code(*words)) || cursor->depth == MAX_NESTING)
-            return STEP_CORRUPT;
+        if (head_upper(*words) & ~(uint32_t)ENTRY_FIELDS || !is_function(head_code(*words)) ||
+            cursor->depth == MAX_NESTING)
+            return READ_CORRUPT;
         record->function = (enum function_id)head_code(*words);
         cursor->open_calls[cursor->depth++] = (uint16_t)record->function;
         decode_entry(&cursor->decoder, words, &record->entry);
-        return STEP_RECORD;
+        return READ_RECORD;
     case RECORD_LEAVE:
-        if (!decode_outcome(&cursor->decoder, words, &record->outcome))
-            return STEP_CORRUPT;
+        if (head_upper(*words) & ~(uint32_t)OUTCOME_FIELDS ||
+            !decode_outcome(&cursor->decoder, words, &record->outcome))
+            return READ_CORRUPT;
         /* Its entry may have been lost in a gap. */
         if (!cursor->depth)
-            return STEP_ONWARD;
+            return READ_ONWARD;
         record->function = (enum function_id)cursor->open_calls[--cursor->depth];
-        return STEP_RECORD;
+        return READ_RECORD;
     case RECORD_FOLD:
         return cursor_read_fold(cursor, words, &record->fold);
     default:
-        return decode_mark(&cursor->decoder, words, &record->mark) ? STEP_RECORD : STEP_CORRUPT;
+        return decode_mark(&cursor->decoder, words, &record->mark) ? READ_RECORD : READ_CORRUPT;
     }
 }
 
-static inline enum step cursor_read(struct cursor *cursor, struct record *record)
+static inline enum reading cursor_read(struct cursor *cursor, struct record *record)
 {
-    const uint32_t *words = cursor_take(cursor);
-    if (!words)
-        return STEP_CORRUPT;
+    const uint32_t *words = window_record(&cursor->window, 0);
+    uint32_t ticks = step_ticks(*cursor->window.step++);
     switch (head_kind(*words)) {
+    case STORED_ENTER:
+    case STORED_LEAVE:
+    case STORED_FOLD:
+    case STORED_MARK:
+        return cursor_read_timed(cursor, words, ticks, record);
+    case STORED_LAPSE:
+        cursor->ticks += (uint64_t)ticks << head_code(*words) % 64;
+        return READ_ONWARD;
     case STORED_LIST:
-        return decode_list(&cursor->decoder, words) ? STEP_ONWARD : STEP_CORRUPT;
+        return window_holds_list(&cursor->window, words) && decode_list(&cursor->decoder, words)
+                   ? READ_ONWARD
+                   : READ_CORRUPT;
     case STORED_TIME:
         cursor_move_to(cursor, words[1] | (uint64_t)words[2] << 32);
-        return STEP_ONWARD;
+        return READ_ONWARD;
     case STORED_SITE:
     case STORED_MODULE:
-        return decode_definition(&cursor->decoder, words) ? STEP_ONWARD : STEP_CORRUPT;
-    case STORED_POLLS:
-        return STEP_CORRUPT;
+        return decode_definition(&cursor->decoder, words) ? READ_ONWARD : READ_CORRUPT;
     default:
-        return cursor_read_timed(cursor, words, record);
+        return READ_CORRUPT;
     }
 }
 
 /* A gap at the start of a thread takes its time from the block after it. */
 static bool cursor_give_gap(struct cursor *cursor, struct record *record)
 {
-    while (!cursor->time && !cursor_view(cursor, 1) && cursor->next_block != cursor->blocks_end)
+    while (!cursor->time && !cursor_view(cursor) && cursor->next_block != cursor->blocks_end)
         cursor_enter_block(cursor);
-    if (!cursor->time && cursor_view(cursor, 1) && head_kind(*cursor->window.word) == STORED_TIME)
+    if (!cursor->time && cursor_sees(cursor, STORED_TIME))
         cursor_read(cursor, record);
     *record = (struct record){.kind = RECORD_GAP, .time = cursor->time};
     cursor->gap_due = false;
     cursor->depth = 0;
     decoder_drop_lists(&cursor->decoder);
-    return cursor->time || cursor_view(cursor, 1);
+    return cursor->time || cursor_view(cursor);
 }
 
 bool cursor_next(struct cursor *cursor, struct record *record)
@@ -246,11 +220,11 @@ bool cursor_next(struct cursor *cursor, struct record *record)
     for (;;) {
         if (cursor->gap_due)
             return cursor_give_gap(cursor, record);
-        if (cursor_view(cursor, 1)) {
-            enum step step = cursor_read(cursor, record);
-            if (step == STEP_RECORD)
+        if (cursor_view(cursor)) {
+            enum reading reading = cursor_read(cursor, record);
+            if (reading == READ_RECORD)
                 return true;
-            if (step == STEP_CORRUPT)
+            if (reading == READ_CORRUPT)
                 cursor_pass_damage(cursor, "a record is outside the format");
         } else if (cursor->next_block != cursor->blocks_end) {
             cursor_enter_block(cursor);

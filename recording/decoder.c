@@ -171,8 +171,15 @@ void decode_entry(struct decoder *decoder, const uint32_t *words, struct entry *
     if (fields & FIELD_VALUE)
         entry->value = take32(&words);
     if (fields & FIELD_PLACE)
-        entry->place = *words;
-    if (decoder->pending) {
+        entry->place = *words++;
+    if (fields & FIELD_REQUEST) {
+        uint64_t *request = decoder_arena(decoder, sizeof *request);
+        *request = own_request(decoder, take64(&words));
+        entry->fields &= ~(uint32_t)FIELD_REQUEST;
+        entry->request_count = 1;
+        entry->requests = request;
+        decoder_drop_lists(decoder);
+    } else if (decoder->pending) {
         entry->request_count = request_count(decoder);
         entry->requests =
             take_requests(decoder, decoder_arena(decoder, (size_t)entry->request_count * 8));

@@ -5,6 +5,8 @@
 
 #include "recording/stream.h"
 
+/* Whether the block has room for a fold, with all its counters and their polls. */
+bool fold_has_room(const struct stream *stream);
 /* Replaces the entry at `stream->poll` with an empty fold. */
 void fold_start(struct stream *stream);
 bool fold_is_full(const struct stream *stream);
@@ -25,19 +27,22 @@ ALWAYS_INLINE bool fold_adjoins(const struct stream *stream)
 ALWAYS_INLINE struct stored_polls *fold_find_counter(const struct stream *stream, uint32_t head,
                                                      uint32_t site)
 {
-    struct stored_polls *polls = (struct stored_polls *)(stream->fold + 1);
-    for (; (uint32_t *)polls != stream->fold_end; polls++)
+    for (const uint32_t *step = stream->fold_end; --step != stream->fold_start;) {
+        struct stored_polls *polls = (struct stored_polls *)(stream->words + step_offset(*step));
         if (LIKELY(polls->head == head && polls->site == site))
             return polls;
+    }
     return NULL;
 }
 
-/* Takes back the entry of a poll that adjoins the fold. */
+/* Takes back the poll's entry. Its last step goes first, so the steps in use stay in one row. */
 ALWAYS_INLINE void fold_rewind(struct stream *stream)
 {
-    stream->words = stream->fold_end;
-    stream->ticks = stream->fold_ticks;
-    stream_commit(stream);
+    uint32_t *step = stream->step, *first = stream->poll;
+    do
+        __atomic_store_n(--step, 0, __ATOMIC_RELEASE);
+    while (UNLIKELY(step != first));
+    stream->step = first;
 }
 
 /* Counts a poll that began at the stream's last time. */

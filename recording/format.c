@@ -13,18 +13,18 @@ static uint32_t field_words(uint32_t fields)
 
 uint32_t record_words(uint32_t head)
 {
-    const uint32_t entry_fields = 2 * FIELD_PLACE - 1;
-    const uint32_t outcome_fields = 2 * FIELD_FRUITLESS - FIELD_PLACE;
     uint32_t upper = head_upper(head);
     switch (head_kind(head)) {
     case STORED_ENTER:
-        return upper & ~entry_fields ? 0 : 2 + field_words(upper);
+        return upper & ~(uint32_t)ENTRY_FIELDS ? 0 : 2 + field_words(upper);
     case STORED_LEAVE:
-        return upper & ~outcome_fields ? 0 : 1 + field_words(upper);
+        return upper & ~(uint32_t)OUTCOME_FIELDS ? 0 : 1 + field_words(upper);
     case STORED_FOLD:
         return WORDS_OF(struct stored_fold);
     case STORED_MARK:
         return 4;
+    case STORED_LAPSE:
+        return 1;
     case STORED_POLLS:
         return WORDS_OF(struct stored_polls);
     case STORED_LIST:
@@ -38,15 +38,18 @@ uint32_t record_words(uint32_t head)
     return 0;
 }
 
-uint32_t open_block_tick_bytes(const uint32_t *words, uint32_t word_count, uint32_t capacity)
+struct block_view block_in_use(struct block_view room)
 {
-    const uint8_t *ticks = (const uint8_t *)(words + capacity);
-    uint32_t bytes = 0;
-    for (uint32_t at = 0, length = 1; at < word_count && length; at += length) {
-        length = record_words(words[at]);
-        if (head_kind(words[at]) <= STORED_MARK)
-            while (bytes < capacity && ticks[bytes++] & 0x80)
-                continue;
+    struct block_view used = {room.steps, room.words, 0, 0};
+    uint32_t last = 0;
+    for (; used.step_count < room.step_count; used.step_count++) {
+        uint32_t step = __atomic_load_n(&room.steps[used.step_count], __ATOMIC_ACQUIRE);
+        if (!step)
+            break;
+        if (step_offset(step) > last && step_offset(step) < room.word_count)
+            last = step_offset(step);
     }
-    return bytes;
+    uint32_t end = last ? last + record_words(room.words[last]) : 0;
+    used.word_count = end < room.word_count ? end : room.word_count;
+    return used;
 }

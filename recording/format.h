@@ -18,7 +18,7 @@ enum {
 /* The reader checks each size against these before it allocates. */
 enum {
     MAX_BLOCK_WORDS = 1 << 16,
-    MAX_BLOCK_TICK_BYTES = 1 << 16,
+    MAX_BLOCK_STEPS = 1 << 15,
     MAX_STORED_BYTES = 1 << 24,
     MAX_LIST_WORDS = 1 << 26,
     MAX_RANKS = 1 << 20,
@@ -37,7 +37,7 @@ struct clock_sample {
 
 enum block_type {
     BLOCK_PROCESS = 1, /* struct stored_process; a later one replaces an earlier one */
-    BLOCK_EVENTS = 2,  /* a zstd frame of words, then one of ticks */
+    BLOCK_EVENTS = 2,  /* zstd frames of the words and of the steps' columns: see packer.h */
     BLOCK_BRIDGE = 3,  /* struct stored_bridge */
     BLOCK_END = 4,     /* enum stored_ending, as 4 bytes */
     BLOCK_CLOCKS = 5,  /* nothing but the header's clock sample */
@@ -47,10 +47,10 @@ struct block_header {
     uint32_t magic;
     uint16_t version, type;
     uint32_t stored_bytes; /* of the payload that follows */
-    /* These five are 0 unless the block holds events. */
-    uint32_t stored_word_bytes;
+    uint32_t unused;
+    /* These four are 0 unless the block holds events. */
     uint32_t thread, sequence;
-    uint32_t word_count, tick_bytes;
+    uint32_t word_count, step_count;
     struct clock_sample written;
     uint32_t payload_checksum, header_checksum;
 };
@@ -111,25 +111,49 @@ struct open_header {
     uint32_t version;
     uint32_t first_slot; /* offset */
     uint32_t slot_bytes;
-    uint32_t slot_words;
+    uint32_t slot_steps, slot_words;
     uint32_t cut_short; /* set once `cause` is written */
     char cause[256];
 };
 
-/* The words follow, and the ticks come after `slot_words` of them. */
+/* The steps in use end at the first that is 0. The words come after `slot_steps` of them. */
 struct open_block {
     uint32_t thread, sequence;
-    uint32_t committed_bytes; /* of the words; stored last, so it covers whole records only */
-    uint32_t unused;
+    uint32_t steps[];
 };
 
-/* A record is a head word, then the words that its kind and fields call for. A timed record also
- * has a LEB128 number among the ticks: the time since the record before it. */
+/* A block's words hold records, and its steps say in which order and when. Many steps may refer to
+ * one record: a program that repeats itself stores nothing else. */
+enum {
+    STEP_SHIFT = 16,
+    MAX_STEP_TICKS = (1 << STEP_SHIFT) - 1,
+};
+
+/* `offset` is that of the record's head among the words, and never 0. `ticks` is the time since
+ * the step before. */
+static inline uint32_t step_make(uint32_t offset, uint32_t ticks)
+{
+    return offset | ticks << STEP_SHIFT;
+}
+
+static inline uint32_t step_offset(uint32_t step)
+{
+    return step & MAX_STEP_TICKS;
+}
+
+static inline uint32_t step_ticks(uint32_t step)
+{
+    return step >> STEP_SHIFT;
+}
+
+/* A record is a head word, then the words that its kind and fields call for. The steps of records
+ * that are not timed have no ticks. */
 enum stored_kind {
     STORED_ENTER = RECORD_ENTER, /* timed; code: function; site, then the fields */
     STORED_LEAVE = RECORD_LEAVE, /* timed; the fields */
     STORED_FOLD = RECORD_FOLD,   /* timed; struct stored_fold */
     STORED_MARK = RECORD_MARK,   /* timed; code: enum mark_kind; site, value */
+    STORED_LAPSE = 5,            /* timed, with the ticks shifted left by its code */
     STORED_POLLS = 6,            /* struct stored_polls, of the fold before it */
     STORED_LIST = 7,             /* code: enum list_kind; upper half: words that follow */
     STORED_TIME = 8,             /* the time in ticks; opens each block */
@@ -214,9 +238,30 @@ struct AMONG_WORDS stored_polls {
     uint64_t count, ticks;
 };
 
+/* The fields that a head may name. An entry with FIELD_REQUEST has one request, and no list. */
+enum {
+    ENTRY_FIELDS = (2 * FIELD_PLACE - 1) | FIELD_REQUEST,
+    OUTCOME_FIELDS = 2 * FIELD_FRUITLESS - FIELD_PLACE,
+    MAX_RECORD_WORDS = 20, /* of all but a list */
+};
+
 /* The length of the record that `head` opens, or 0 if it opens none. */
 uint32_t record_words(uint32_t head);
-/* How many of an open block's `capacity` tick bytes belong to its first `word_count` words. */
-uint32_t open_block_tick_bytes(const uint32_t *words, uint32_t word_count, uint32_t capacity);
+
+/* A block, or the room for one. */
+struct block_view {
+    const uint32_t *steps, *words;
+    uint32_t step_count, word_count;
+};
+
+static inline struct block_view slot_room(const struct open_header *header,
+                                          const struct open_block *block)
+{
+    return (struct block_view){block->steps, block->steps + header->slot_steps, header->slot_steps,
+                               header->slot_words};
+}
+
+/* The part of an open block's room that is in use. */
+struct block_view block_in_use(struct block_view room);
 
 #endif

@@ -17,12 +17,6 @@ static size_t whole_pages(size_t size)
     return (size + page - 1) / page * page;
 }
 
-/* A tick byte for each word is more than the records need: the shortest call has three words. */
-static uint32_t slot_bytes_for(uint32_t words)
-{
-    return (uint32_t)whole_pages(sizeof(struct open_block) + (size_t)words * 5);
-}
-
 static int open_file_add_slot(struct open_file *open)
 {
     struct open_slot *slots = reallocarray(open->slots, open->slot_count + 1, sizeof *slots);
@@ -57,8 +51,9 @@ static int open_file_add_first_slot(struct open_file *open, uint64_t budget)
 {
     int error = EFBIG;
     for (uint32_t words = MAX_BLOCK_WORDS; error && words >= MIN_SLOT_WORDS; words /= 2) {
-        open->header->slot_words = words - WORDS_OF(struct open_block);
-        open->header->slot_bytes = slot_bytes_for(open->header->slot_words);
+        open->header->slot_words = words;
+        open->header->slot_steps = words / 2 - WORDS_OF(struct open_block);
+        open->header->slot_bytes = (uint32_t)whole_pages((size_t)(words + words / 2) * 4);
         if (open->header->slot_bytes <= budget || words == MIN_SLOT_WORDS)
             error = open_file_add_slot(open);
     }

@@ -5,16 +5,21 @@
 #include <zstd.h>
 
 enum {
-    PAYLOAD_CAPACITY =
-        ZSTD_COMPRESSBOUND(MAX_BLOCK_WORDS * 4) + ZSTD_COMPRESSBOUND(MAX_BLOCK_TICK_BYTES),
+    PAYLOAD_CAPACITY = ZSTD_COMPRESSBOUND(MAX_BLOCK_WORDS * 4) +
+                       ZSTD_COMPRESSBOUND(MAX_BLOCK_STEPS * 2) +
+                       2 * ZSTD_COMPRESSBOUND(MAX_BLOCK_STEPS),
+    SPLIT_AT_ONCE = 16, /* a fixed count, which compilers vectorize at -O2 */
 };
 
 struct packer {
-    ZSTD_CCtx *words, *ticks;
+    ZSTD_CCtx *patterns, *noise;
+    uint16_t offsets[MAX_BLOCK_STEPS];
+    uint8_t high_ticks[MAX_BLOCK_STEPS], low_ticks[MAX_BLOCK_STEPS];
     char payload[PAYLOAD_CAPACITY];
 };
 
-/* Ticks are noise from a narrow range: entropy coding pays, and a search for matches does not. */
+/* The low bytes of ticks are noise from a narrow range: entropy coding pays, and a search for
+ * matches does not. */
 static void prefer_entropy_coding(ZSTD_CCtx *context)
 {
     enum {
@@ -22,7 +27,7 @@ static void prefer_entropy_coding(ZSTD_CCtx *context)
     };
     if (!ZSTD_isError(
             ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ALWAYS_HUFFMAN)))
-        ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength, MAX_BLOCK_TICK_BYTES);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength, MAX_BLOCK_STEPS);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 6);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
 }
@@ -32,15 +37,15 @@ struct packer *packer_open(void)
     struct packer *packer = malloc(sizeof *packer);
     if (!packer)
         return NULL;
-    packer->words = ZSTD_createCCtx();
-    packer->ticks = ZSTD_createCCtx();
-    if (!packer->words || !packer->ticks) {
+    packer->patterns = ZSTD_createCCtx();
+    packer->noise = ZSTD_createCCtx();
+    if (!packer->patterns || !packer->noise) {
         packer_close(packer);
         return NULL;
     }
-    ZSTD_CCtx_setParameter(packer->words, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(packer->ticks, ZSTD_c_compressionLevel, 1);
-    prefer_entropy_coding(packer->ticks);
+    ZSTD_CCtx_setParameter(packer->patterns, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(packer->noise, ZSTD_c_compressionLevel, 1);
+    prefer_entropy_coding(packer->noise);
     return packer;
 }
 
@@ -48,23 +53,47 @@ void packer_close(struct packer *packer)
 {
     if (!packer)
         return;
-    ZSTD_freeCCtx(packer->words);
-    ZSTD_freeCCtx(packer->ticks);
+    ZSTD_freeCCtx(packer->patterns);
+    ZSTD_freeCCtx(packer->noise);
     free(packer);
 }
 
-const void *packer_pack(struct packer *packer, struct block_header *header, const uint32_t *words,
-                        const uint8_t *ticks)
+static inline void split_steps(struct packer *restrict packer, const uint32_t *restrict steps,
+                               size_t first, size_t count)
 {
-    size_t word_bytes = ZSTD_compress2(packer->words, packer->payload, PAYLOAD_CAPACITY, words,
-                                       (size_t)header->word_count * 4);
-    if (ZSTD_isError(word_bytes))
-        return NULL;
-    size_t tick_bytes = ZSTD_compress2(packer->ticks, packer->payload + word_bytes,
-                                       PAYLOAD_CAPACITY - word_bytes, ticks, header->tick_bytes);
-    if (ZSTD_isError(tick_bytes))
-        return NULL;
-    header->stored_word_bytes = (uint32_t)word_bytes;
-    header->stored_bytes = (uint32_t)(word_bytes + tick_bytes);
+    for (size_t at = 0; at < count; at++) {
+        uint32_t step = steps[first + at];
+        packer->offsets[first + at] = (uint16_t)step_offset(step);
+        packer->high_ticks[first + at] = (uint8_t)(step_ticks(step) >> 8);
+        packer->low_ticks[first + at] = (uint8_t)step_ticks(step);
+    }
+}
+
+const void *packer_pack(struct packer *packer, struct block_header *header, struct block_view block)
+{
+    size_t count = block.step_count, done = 0;
+    for (; done + SPLIT_AT_ONCE <= count; done += SPLIT_AT_ONCE)
+        split_steps(packer, block.steps, done, SPLIT_AT_ONCE);
+    split_steps(packer, block.steps, done, count - done);
+
+    const struct column {
+        ZSTD_CCtx *context;
+        const void *bytes;
+        size_t size;
+    } columns[] = {{packer->patterns, block.words, (size_t)block.word_count * 4},
+                   {packer->patterns, packer->offsets, count * 2},
+                   {packer->patterns, packer->high_ticks, count},
+                   {packer->noise, packer->low_ticks, count}};
+    size_t size = 0;
+    for (size_t at = 0; at < sizeof columns / sizeof *columns; at++) {
+        size_t frame = ZSTD_compress2(columns[at].context, packer->payload + size,
+                                      PAYLOAD_CAPACITY - size, columns[at].bytes, columns[at].size);
+        if (ZSTD_isError(frame))
+            return NULL;
+        size += frame;
+    }
+    header->word_count = block.word_count;
+    header->step_count = block.step_count;
+    header->stored_bytes = (uint32_t)size;
     return packer->payload;
 }

@@ -1,4 +1,5 @@
-/* Compresses the two columns of a block of events. */
+/* Compresses a block of events. Its payload is four zstd frames: the words, then the steps as
+ * columns of offsets (2 bytes each), of the ticks' high bytes, and of their low bytes. */
 #ifndef RECORDING_PACKER_H
 #define RECORDING_PACKER_H
 
@@ -6,13 +7,11 @@
 
 struct packer;
 
-/* NULL if memory is short. */
+/* NULL without memory. */
 struct packer *packer_open(void);
 void packer_close(struct packer *packer);
-
-/* Compresses `header->word_count` words and `header->tick_bytes` ticks, and sets the header's
- * stored sizes. The payload lasts until the next call; NULL if memory is short. */
-const void *packer_pack(struct packer *packer, struct block_header *header, const uint32_t *words,
-                        const uint8_t *ticks);
+/* Sets the header's sizes. The payload lasts until the next call; it is NULL without memory. */
+const void *packer_pack(struct packer *packer, struct block_header *header,
+                        struct block_view block);
 
 #endif

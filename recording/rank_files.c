@@ -41,9 +41,8 @@ static bool header_is_sound(const struct block_header *header)
 {
     return header->magic == BLOCK_MAGIC && header->version == FORMAT_VERSION &&
            header->header_checksum == block_header_checksum(header) &&
-           header->stored_bytes <= MAX_STORED_BYTES &&
-           header->stored_word_bytes <= header->stored_bytes &&
-           header->word_count <= MAX_BLOCK_WORDS && header->tick_bytes <= MAX_BLOCK_TICK_BYTES;
+           header->stored_bytes <= MAX_STORED_BYTES && header->word_count <= MAX_BLOCK_WORDS &&
+           header->step_count <= MAX_BLOCK_STEPS;
 }
 
 /* The offset of the next magic number after `offset`, or the size of the file. */

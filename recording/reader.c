@@ -147,7 +147,7 @@ static void adopt_rank(struct reader *reader, int32_t rank, struct rank_files *f
     }
     ARRAY_EACH (block, files->blocks) {
         recording->stored_bytes += block->header.stored_bytes;
-        recording->call_count += block->header.tick_bytes / 2;
+        recording->call_count += block->header.step_count / 2;
     }
 }
 
@@ -251,9 +251,8 @@ void recording_close(struct recording *recording)
     free(reader->ranks);
     map_free(&reader->strangers, NULL);
     interning_free(reader);
-    ZSTD_freeDCtx(reader->unpacker);
+    unpacker_close(reader->unpacker);
     ARRAY_FREE(reader->payload);
-    free(reader->words);
-    free(reader->ticks);
+    ARRAY_FREE(reader->moved);
     free(reader);
 }

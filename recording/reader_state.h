@@ -4,8 +4,7 @@
 
 #include "base/map.h"
 #include "recording/rank_files.h"
-
-#include <zstd.h>
+#include "recording/unpacker.h"
 
 #define NEWER_FORMAT                                                                               \
     "has format version %lu, and this rankline reads up to version %d: use a newer rankline"
@@ -34,10 +33,9 @@ struct reader {
 
     /* Cursors unpack through these, one at a time. */
     size_t window_bytes;
-    ZSTD_DCtx *unpacker;
+    struct unpacker *unpacker;
     ARRAY(char) payload;
-    uint32_t *words;
-    uint8_t *ticks;
+    ARRAY(uint16_t) moved; /* by a record's offset in the block: its offset in a slice, or 0 */
 };
 
 static inline struct reader *reader_of(const struct recording *recording)

@@ -17,52 +17,50 @@ struct snapshot {
     struct packer *packer;
     int descriptor;
     struct open_header header;
-    uint32_t *words; /* a slot's words, then its ticks */
+    struct open_block *block; /* a copy of one slot */
 };
 
-static void snapshot_keep(struct snapshot *snapshot, const struct open_block *block)
+static void snapshot_keep(struct snapshot *snapshot)
 {
-    uint32_t capacity = snapshot->header.slot_words;
     struct stored_block stored = {.header = {.type = BLOCK_EVENTS,
-                                             .thread = block->thread,
-                                             .sequence = block->sequence,
-                                             .word_count = block->committed_bytes / 4}};
-    stored.header.tick_bytes =
-        open_block_tick_bytes(snapshot->words, stored.header.word_count, capacity);
-    const void *payload = packer_pack(snapshot->packer, &stored.header, snapshot->words,
-                                      (const uint8_t *)(snapshot->words + capacity));
+                                             .thread = snapshot->block->thread,
+                                             .sequence = snapshot->block->sequence}};
+    struct block_view used = block_in_use(slot_room(&snapshot->header, snapshot->block));
+    const void *payload =
+        used.step_count ? packer_pack(snapshot->packer, &stored.header, used) : NULL;
     if (payload) {
         stored.snapshot = memory_copy(payload, stored.header.stored_bytes);
         ARRAY_PUSH(snapshot->files->blocks, stored);
     }
 }
 
-/* Returns what is wrong with the slot, or NULL. */
-static const char *snapshot_slot(struct snapshot *snapshot, uint64_t offset)
+static size_t steps_end(const struct open_header *header)
 {
-    size_t capacity = snapshot->header.slot_words;
-    uint64_t words_at = offset + sizeof(struct open_block);
+    return sizeof(struct open_block) + (size_t)header->slot_steps * 4;
+}
+
+/* False if the file ends within the slot. */
+static bool snapshot_slot(struct snapshot *snapshot, uint64_t offset)
+{
+    struct open_block *block = snapshot->block;
+    size_t words_at = steps_end(&snapshot->header);
     /* A rank that turns its block faster than we read has stored all that we could have seen. */
     for (int attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++) {
-        struct open_block before;
         struct open_block after;
-        if (!read_at(snapshot->descriptor, &before, sizeof before, offset))
-            return "it is truncated";
-        if (before.committed_bytes > capacity * 4)
-            return "a block is longer than its slot";
-        if (!before.committed_bytes)
-            return NULL;
-        if (!read_at(snapshot->descriptor, snapshot->words, before.committed_bytes, words_at) ||
-            !read_at(snapshot->descriptor, snapshot->words + capacity, capacity,
-                     words_at + capacity * 4) ||
+        /* In this order, since a record is stored before the step that refers to it. */
+        if (!read_at(snapshot->descriptor, block, sizeof *block, offset) ||
+            !read_at(snapshot->descriptor, block->steps, words_at - sizeof *block,
+                     offset + sizeof *block) ||
+            !read_at(snapshot->descriptor, (char *)block + words_at,
+                     (size_t)snapshot->header.slot_words * 4, offset + words_at) ||
             !read_at(snapshot->descriptor, &after, sizeof after, offset))
-            return "it is truncated";
-        if (before.thread == after.thread && before.sequence == after.sequence) {
-            snapshot_keep(snapshot, &before);
+            return false;
+        if (block->thread == after.thread && block->sequence == after.sequence) {
+            snapshot_keep(snapshot);
             break;
         }
     }
-    return NULL;
+    return true;
 }
 
 static const char *snapshot_slots(struct snapshot *snapshot)
@@ -72,23 +70,23 @@ static const char *snapshot_slots(struct snapshot *snapshot)
     if (fstat(snapshot->descriptor, &status) != 0 ||
         !read_at(snapshot->descriptor, header, sizeof *header, 0))
         return "it is truncated";
+    size_t size = steps_end(header) + (size_t)header->slot_words * 4;
     if (header->magic != OPEN_MAGIC || header->version != FORMAT_VERSION ||
-        header->slot_words > MAX_BLOCK_WORDS || header->first_slot < sizeof *header ||
-        header->slot_bytes < sizeof(struct open_block) + (size_t)header->slot_words * 5) {
+        header->slot_words > MAX_BLOCK_WORDS || header->slot_steps > MAX_BLOCK_STEPS ||
+        header->first_slot < sizeof *header || header->slot_bytes < size) {
         header->cut_short = 0;
         return "its header is corrupt";
     }
 
-    const char *fault = NULL;
-    snapshot->words = memory_resize(NULL, header->slot_words, 5);
+    bool whole = true;
+    snapshot->block = memory_resize(NULL, size, 1);
     uint64_t offset = header->first_slot;
     do {
-        const char *slot_fault = snapshot_slot(snapshot, offset);
-        fault = fault ? fault : slot_fault;
+        whole = snapshot_slot(snapshot, offset);
         offset += header->slot_bytes;
-    } while (offset < (uint64_t)status.st_size);
-    free(snapshot->words);
-    return fault;
+    } while (whole && offset < (uint64_t)status.st_size);
+    free(snapshot->block);
+    return whole ? NULL : "it is truncated";
 }
 
 bool snapshot_take(struct recording *recording, struct rank_files *files, struct packer *packer)

@@ -1,39 +1,47 @@
 /* Appends one thread's records to its open block. It is inline so that, in a wrapper whose fields
- * are constants, a record comes down to a few stores. */
+ * are constants, a record that the block has already comes down to a look-up and one step. */
 #ifndef RECORDING_STREAM_H
 #define RECORDING_STREAM_H
 
-#include "recording/format.h"
+#include "recording/pen.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-
-/* Room past `limit`: enough for any record but a list, and for a short list before it. */
 enum {
-    STREAM_SLACK_WORDS = 128,
+    MAX_PIECE_WORDS = 320, /* of a list */
+    KNOWN_BITS = 14,
+    MAX_LAPSES = 3, /* before one step; their records are at offsets 1 to this */
 };
 
 struct stream {
-    uint32_t *words, *limit;
-    uint8_t *ticks;
-    uint64_t last; /* time of the last record, in ticks */
-    struct open_block *block;
+    uint32_t *step, *step_limit; /* past the limit there is room for all open calls to return */
+    uint64_t last;               /* time of the last record, in ticks */
+    uint32_t *words;
+    uint32_t word_count, word_capacity;
     /* The fold that can still grow, as long as nothing but its next poll lies past `fold_end`. */
-    uint32_t *fold_end;
-    uint8_t *fold_ticks;
     struct stored_fold *fold;
-    /* The entry of the poll in progress; NULL once it can no longer be taken back. */
+    uint32_t *fold_start, *fold_end; /* its steps */
+    /* The first step of the poll in progress; NULL once it can no longer be taken back. */
     uint32_t *poll;
 
     uint32_t slot;
-    uint8_t *first_tick, *tick_limit;
     struct writer *writer;
+    /* By hash, the offsets of records in the block; the older of two is in the neighbouring one. */
+    uint16_t known[1 << KNOWN_BITS];
+    /* By a record's offset, that of the one that came after it last time. */
+    uint16_t followers[MAX_BLOCK_WORDS];
 };
 
+#pragma GCC visibility push(hidden)
+
+/* Starts a block in room whose steps are 0. */
+void stream_begin(struct stream *stream, struct block_view room);
 /* Stores the open block and starts the next. If that fails, the stream writes on into memory that
  * is thrown away, so callers need no checks. */
 void stream_flush(struct stream *stream);
+/* The offset of a record with this hash, which is added if need be, perhaps to a new block. */
+uint32_t stream_intern(struct stream *stream, uint64_t hash, const uint32_t *record,
+                       uint32_t length);
+void stream_put_late(struct stream *stream, uint32_t offset, uint64_t now);
+
 void stream_put_list(struct stream *stream, enum list_kind kind, const void *data, size_t words);
 /* At most MAX_TEXT_BYTES - 1 bytes of it. */
 void stream_put_text(struct stream *stream, const char *text);
@@ -44,127 +52,87 @@ void stream_put_module(struct stream *stream, uint32_t id, const char *path, con
 void stream_put_site(struct stream *stream, uint32_t id, const struct stored_frame *frames,
                      uint32_t depth);
 void stream_put_mark(struct stream *stream, const struct mark *mark, uint64_t now);
-void stream_stamp_far(struct stream *stream, uint64_t now);
 
-ALWAYS_INLINE void stream_reserve(struct stream *stream, size_t words)
+#pragma GCC visibility pop
+
+/* Before finding any record but a return. */
+ALWAYS_INLINE void stream_reserve(struct stream *stream)
 {
-    if (UNLIKELY((uintptr_t)stream->words + words * 4 > (uintptr_t)stream->limit))
+    if (UNLIKELY(stream->step >= stream->step_limit))
         stream_flush(stream);
 }
 
-ALWAYS_INLINE void block_commit(struct open_block *block, const uint32_t *end)
+/* This one store makes the record survive the process. */
+ALWAYS_INLINE void stream_put_step(struct stream *stream, uint32_t offset, uint32_t ticks)
 {
-    uint32_t bytes = (uint32_t)((const char *)end - (const char *)(block + 1));
-    __atomic_store_n(&block->committed_bytes, bytes, __ATOMIC_RELEASE);
+    __atomic_store_n(stream->step++, step_make(offset, ticks), __ATOMIC_RELEASE);
 }
 
-ALWAYS_INLINE void stream_commit(struct stream *stream)
+ALWAYS_INLINE void stream_put_timed(struct stream *stream, uint32_t offset, uint64_t now)
 {
-    block_commit(stream->block, stream->words);
-}
-
-/* Gives the record just put its time, and makes it survive the process. */
-ALWAYS_INLINE void stream_stamp(struct stream *stream, uint64_t now)
-{
-    uint64_t delta = now - stream->last;
-    if (UNLIKELY(delta >= 0x80)) {
-        stream_stamp_far(stream, now);
+    uint64_t ticks = now - stream->last;
+    if (UNLIKELY(ticks > MAX_STEP_TICKS)) {
+        stream_put_late(stream, offset, now);
         return;
     }
-    /* Read first: for all the compiler knows, storing a byte changes any of them. */
-    const uint32_t *end = stream->words;
-    uint8_t *tick = stream->ticks;
-    stream->ticks = tick + 1;
     stream->last = now;
-    *tick = (uint8_t)delta;
-    block_commit(stream->block, end);
+    stream_put_step(stream, offset, (uint32_t)ticks);
 }
 
-ALWAYS_INLINE uint32_t *words_put64(uint32_t *words, uint64_t value)
+ALWAYS_INLINE size_t known_slot(uint64_t hash)
 {
-    memcpy(words, &value, sizeof value);
-    return words + 2;
+    return hash >> (64 - KNOWN_BITS);
 }
 
-ALWAYS_INLINE uint32_t *words_put_pair(uint32_t *words, int32_t first, int32_t second)
+ALWAYS_INLINE uint16_t *stream_follower(struct stream *stream)
 {
-    words[0] = (uint32_t)first;
-    words[1] = (uint32_t)second;
-    return words + 2;
+    return &stream->followers[step_offset(stream->step[-1])];
 }
 
-ALWAYS_INLINE struct stored_status status_store(const struct completion *completion)
+#define RETURN_IF_AT(stream, offset, spell, ...)                                                   \
+    do {                                                                                           \
+        uint32_t candidate = (offset);                                                             \
+        struct pen comparing = {PEN_COMPARE, .words = (stream)->words + candidate};                \
+        spell(&comparing, __VA_ARGS__);                                                            \
+        if (LIKELY(!comparing.differs))                                                            \
+            return candidate;                                                                      \
+    } while (0)
+
+/* Returns the offset of the record that `spell` puts with a pen and these arguments. Most often it
+ * is the one that followed the latest record last time. */
+#define RETURN_FOUND(stream, spell, ...)                                                           \
+    do {                                                                                           \
+        RETURN_IF_AT(stream, *stream_follower(stream), spell, __VA_ARGS__);                        \
+        struct pen hashing = {.task = PEN_HASH};                                                   \
+        spell(&hashing, __VA_ARGS__);                                                              \
+        *stream_follower(stream) = (stream)->known[known_slot(hashing.hash)];                      \
+        RETURN_IF_AT(stream, *stream_follower(stream), spell, __VA_ARGS__);                        \
+        uint32_t record[MAX_RECORD_WORDS];                                                         \
+        spell(&(struct pen){PEN_WRITE, .words = record}, __VA_ARGS__);                             \
+        return stream_intern(stream, hashing.hash, record, hashing.length);                        \
+    } while (0)
+
+ALWAYS_INLINE uint32_t stream_find_entry(struct stream *stream, enum function_id function,
+                                         const struct entry *entry, uint64_t request)
 {
-    uint64_t bytes = completion->bytes & (((uint64_t)1 << STATUS_FLAG_SHIFT) - 1);
-    return (struct stored_status){completion->source, completion->tag,
-                                  bytes | (uint64_t)completion->flags << STATUS_FLAG_SHIFT};
+    RETURN_FOUND(stream, pen_entry, function, entry, request);
 }
 
-/* `next_index` starts at 0 for each call. */
-ALWAYS_INLINE struct stored_completion completion_store(const struct completion *completion,
-                                                        uint32_t *next_index)
+ALWAYS_INLINE uint32_t stream_find_outcome(struct stream *stream, const struct outcome *outcome)
 {
-    uint32_t skipped = completion->index - *next_index;
-    *next_index = completion->index + 1;
-    return (struct stored_completion){skipped, status_store(completion)};
+    RETURN_FOUND(stream, pen_outcome, outcome);
 }
 
-/* The caller fills the `words` returned, which it has reserved. */
-ALWAYS_INLINE void *stream_open_list(struct stream *stream, enum list_kind kind, uint32_t words)
+ALWAYS_INLINE uint32_t stream_find_completion(struct stream *stream,
+                                              const struct completion *completion)
 {
-    uint32_t *head = stream->words;
-    *head = head_make(STORED_LIST, kind, words);
-    stream->words = head + 1 + words;
-    return head + 1;
+    RETURN_FOUND(stream, pen_completion, completion);
 }
 
-/* The entry's requests are a list of their own. Reserve before, and stamp after. */
-ALWAYS_INLINE void stream_put_entry(struct stream *stream, enum function_id function,
-                                    const struct entry *entry)
+/* The only completion of a call. */
+ALWAYS_INLINE void stream_put_completion(struct stream *stream, const struct completion *completion)
 {
-    uint32_t *words = stream->words;
-    *words++ = head_make(STORED_ENTER, function, entry->fields);
-    *words++ = entry->site;
-    if (entry->fields & FIELD_OBJECT)
-        words = words_put64(words, entry->object);
-    if (entry->fields & FIELD_TO)
-        words = words_put_pair(words, entry->dest, entry->send_tag);
-    if (entry->fields & FIELD_FROM)
-        words = words_put_pair(words, entry->source, entry->receive_tag);
-    if (entry->fields & FIELD_ROOT)
-        *words++ = (uint32_t)entry->root;
-    if (entry->fields & FIELD_VALUE)
-        *words++ = (uint32_t)entry->value;
-    if (entry->fields & FIELD_PLACE)
-        *words++ = entry->place;
-    stream->words = words;
-}
-
-/* Likewise without the outcome's lists and text. */
-ALWAYS_INLINE void stream_put_outcome(struct stream *stream, const struct outcome *outcome)
-{
-    uint32_t *words = stream->words;
-    *words++ = head_make(STORED_LEAVE, 0, outcome->fields);
-    if (outcome->fields & FIELD_PLACE)
-        *words++ = outcome->place;
-    if (outcome->fields & FIELD_ERROR)
-        *words++ = (uint32_t)outcome->error;
-    if (outcome->fields & FIELD_SENT)
-        words = words_put64(words, outcome->sent);
-    if (outcome->fields & FIELD_RECEIVED)
-        words = words_put64(words, outcome->received);
-    if (outcome->fields & FIELD_STATUS) {
-        struct stored_status status = status_store(&outcome->status);
-        words = words_put_pair(words, status.source, status.tag);
-        words = words_put64(words, status.bytes_and_flags);
-    }
-    if (outcome->fields & FIELD_CREATED)
-        words = words_put64(words, outcome->created);
-    if (outcome->fields & FIELD_REQUEST)
-        words = words_put64(words, outcome->request);
-    if (outcome->fields & FIELD_KEY)
-        words = words_put64(words, outcome->key);
-    stream->words = words;
+    stream_put_step(stream, stream_find_completion(stream, completion), 0);
 }
 
 #endif

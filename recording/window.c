@@ -22,91 +22,92 @@ static const char *read_payload(const struct window *window)
     return NULL;
 }
 
-static const char *unpack(const struct window *window, uint32_t *words, uint8_t *ticks)
+static const char *unpack(const struct window *window, struct block_view *block)
 {
     struct reader *reader = window->reader;
-    const struct block_header *header = &window->block->header;
-    const char *fault = window->block->snapshot ? NULL : read_payload(window);
+    const void *snapshot = window->block->snapshot;
+    const char *fault = snapshot ? NULL : read_payload(window);
     if (fault)
         return fault;
-    if (!reader->unpacker && !(reader->unpacker = ZSTD_createDCtx()))
-        return strerror(ENOMEM);
-
-    const char *payload = window->block->snapshot ? window->block->snapshot : reader->payload.items;
-    size_t word_bytes = (size_t)header->word_count * 4;
-    if (ZSTD_decompressDCtx(reader->unpacker, words, word_bytes, payload,
-                            header->stored_word_bytes) != word_bytes ||
-        ZSTD_decompressDCtx(reader->unpacker, ticks, header->tick_bytes,
-                            payload + header->stored_word_bytes,
-                            header->stored_bytes - header->stored_word_bytes) != header->tick_bytes)
-        return "a block cannot be unpacked";
-    return NULL;
+    if (!reader->unpacker)
+        reader->unpacker = unpacker_open();
+    return unpacker_unpack(reader->unpacker, &window->block->header,
+                           snapshot ? snapshot : reader->payload.items, block)
+               ? NULL
+               : "a block cannot be unpacked";
 }
 
-static const char *unpack_slice(struct window *window, uint32_t word_count, uint32_t tick_count)
+static void append_words(struct window *window, const uint32_t *words, size_t count)
+{
+    ARRAY_RESERVE(window->words, window->words.count + count + MAX_RECORD_WORDS);
+    memcpy(window->words.items + window->words.count, words, count * 4);
+    window->words.count += count;
+}
+
+/* Takes only the records that the steps refer to, and as many steps as have room for theirs. */
+static void take_records(struct window *window, struct block_view block, size_t room)
 {
     struct reader *reader = window->reader;
-    const struct block_header *header = &window->block->header;
-    if (word_count == header->word_count && tick_count == header->tick_bytes)
-        return unpack(window, window->words.items, window->ticks.items);
-
-    if (!reader->words) {
-        reader->words = memory_resize(NULL, MAX_BLOCK_WORDS, sizeof *reader->words);
-        reader->ticks = memory_resize(NULL, MAX_BLOCK_TICK_BYTES, 1);
+    ARRAY_RESERVE(reader->moved, block.word_count);
+    uint16_t *moved = memset(reader->moved.items, 0, block.word_count * sizeof *moved);
+    append_words(window, &(uint32_t){0}, 1);
+    size_t taken = 0;
+    for (; taken < window->steps.count && window->words.count <= room; taken++) {
+        uint32_t *step = &window->steps.items[taken], offset = step_offset(*step);
+        if (offset && !moved[offset]) {
+            uint32_t length = record_words(block.words[offset]);
+            if (length && length <= block.word_count - offset) {
+                moved[offset] = (uint16_t)window->words.count;
+                append_words(window, block.words + offset, length);
+            }
+        }
+        *step = step_make(moved[offset], step_ticks(*step));
     }
-    const char *fault = unpack(window, reader->words, reader->ticks);
-    if (!fault) {
-        memcpy(window->words.items, reader->words + (header->word_count - window->words_beyond),
-               (size_t)word_count * 4);
-        memcpy(window->ticks.items, reader->ticks + (header->tick_bytes - window->ticks_beyond),
-               tick_count);
-    }
-    return fault;
+    window->steps.count = taken;
 }
 
-static uint32_t at_most(size_t wanted, uint32_t available)
+const char *window_slide(struct window *window)
 {
-    return wanted < available ? (uint32_t)wanted : available;
-}
+    struct block_view block;
+    const char *fault = unpack(window, &block);
+    if (fault)
+        return fault;
+    size_t budget = window->reader->window_bytes / 4;
+    bool takes_all_words = block.word_count <= budget / 2;
+    size_t step_room = budget - (takes_all_words ? block.word_count : budget / 2);
+    size_t count = window->steps_beyond < step_room ? window->steps_beyond : step_room;
+    ARRAY_RESERVE(window->steps, count);
+    memcpy(window->steps.items, block.steps + block.step_count - window->steps_beyond, count * 4);
+    window->steps.count = count;
 
-const char *window_slide(struct window *window, uint32_t words)
-{
-    window->words_beyond += (uint32_t)(window->words_end - window->word);
-    window->ticks_beyond += (uint32_t)(window->ticks_end - window->tick);
-    size_t share = window->reader->window_bytes / 5;
-    uint32_t word_count = at_most(words > share ? words : share, window->words_beyond);
-    uint32_t tick_count = at_most(share, window->ticks_beyond);
-    ARRAY_RESERVE(window->words, (size_t)word_count + 1);
-    ARRAY_RESERVE(window->ticks, (size_t)tick_count + 1);
-
-    const char *fault = unpack_slice(window, word_count, tick_count);
-    window->word = window->words.items;
-    window->words_end = window->word + word_count;
-    window->tick = window->ticks.items;
-    window->ticks_end = window->tick + tick_count;
-    window->words_beyond -= word_count;
-    window->ticks_beyond -= tick_count;
-    return fault;
+    window->words.count = 0;
+    if (takes_all_words)
+        append_words(window, block.words, block.word_count);
+    else
+        take_records(window, block, budget / 2);
+    memset(window->words.items + window->words.count, 0, MAX_RECORD_WORDS * 4);
+    window->step = window->steps.items;
+    window->steps_end = window->step + window->steps.count;
+    window->steps_beyond -= (uint32_t)window->steps.count;
+    return NULL;
 }
 
 const char *window_enter(struct window *window, const struct stored_block *block)
 {
     window_leave(window);
     window->block = block;
-    window->words_beyond = block->header.word_count;
-    window->ticks_beyond = block->header.tick_bytes;
-    return window_slide(window, 0);
+    window->steps_beyond = block->header.step_count;
+    return window->steps_beyond ? window_slide(window) : NULL;
 }
 
 void window_leave(struct window *window)
 {
-    window->word = window->words_end;
-    window->tick = window->ticks_end;
-    window->words_beyond = window->ticks_beyond = 0;
+    window->step = window->steps_end;
+    window->steps_beyond = 0;
 }
 
 void window_free(struct window *window)
 {
+    ARRAY_FREE(window->steps);
     ARRAY_FREE(window->words);
-    ARRAY_FREE(window->ticks);
 }

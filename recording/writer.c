@@ -13,6 +13,7 @@
 
 enum {
     MAX_NAME_ATTEMPTS = 1 << 16,
+    SCRAP_STEPS = 1 << 11,
     SCRAP_WORDS = 1 << 10,
 };
 
@@ -26,9 +27,7 @@ struct writer {
     bool stopped; /* cut short or ended */
     /* Where all streams write once recording has stopped. Nothing reads it. */
     struct {
-        struct open_block block;
-        uint32_t words[SCRAP_WORDS];
-        uint8_t ticks[SCRAP_WORDS];
+        uint32_t steps[SCRAP_STEPS], words[SCRAP_WORDS];
     } scrap;
 };
 
@@ -211,25 +210,22 @@ struct writer *writer_open(const struct writer_options *options,
     return writer;
 }
 
+static struct open_block *block_of(const struct stream *stream)
+{
+    return stream->writer->open.slots[stream->slot].block;
+}
+
 static void stream_start_block(struct writer *writer, struct stream *stream)
 {
-    uint32_t words = writer->open.header->slot_words;
-    if (writer->stopped) {
-        stream->block = &writer->scrap.block;
-        words = SCRAP_WORDS;
-    }
-    stream->words = (uint32_t *)(stream->block + 1);
-    stream->limit = stream->words + words - STREAM_SLACK_WORDS;
-    stream->ticks = stream->first_tick = (uint8_t *)(stream->words + words);
-    stream->tick_limit = stream->ticks + words - STREAM_SLACK_WORDS;
-    stream->fold_end = stream->poll = NULL;
-    *stream->words++ = head_make(STORED_TIME, 0, 0);
-    stream->words = words_put64(stream->words, stream->last);
+    struct block_view scrap = {writer->scrap.steps, writer->scrap.words, SCRAP_STEPS, SCRAP_WORDS};
+    stream_begin(stream,
+                 writer->stopped ? scrap : slot_room(writer->open.header, block_of(stream)));
 }
 
 bool writer_open_stream(struct writer *writer, struct stream *stream, uint32_t thread, uint64_t now)
 {
-    *stream = (struct stream){.writer = writer, .last = now};
+    stream->writer = writer;
+    stream->last = now;
     writer_lock(writer);
     if (!writer->stopped) {
         int error = open_file_take_slot(&writer->open, writer_room(writer), &stream->slot);
@@ -238,8 +234,7 @@ bool writer_open_stream(struct writer *writer, struct stream *stream, uint32_t t
     }
     bool opened = !writer->stopped;
     if (opened) {
-        stream->block = writer->open.slots[stream->slot].block;
-        *stream->block = (struct open_block){.thread = thread};
+        *block_of(stream) = (struct open_block){.thread = thread};
         stream_start_block(writer, stream);
     }
     writer_unlock(writer);
@@ -247,32 +242,31 @@ bool writer_open_stream(struct writer *writer, struct stream *stream, uint32_t t
 }
 
 static void writer_store_block(struct writer *writer, const struct open_block *block,
-                               uint32_t word_count, uint32_t tick_bytes)
+                               struct block_view used)
 {
-    if (writer->stopped || !word_count)
+    if (writer->stopped || !used.step_count)
         return;
-    struct block_header header = {.type = BLOCK_EVENTS,
-                                  .thread = block->thread,
-                                  .sequence = block->sequence,
-                                  .word_count = word_count,
-                                  .tick_bytes = tick_bytes};
-    const uint32_t *words = (const uint32_t *)(block + 1);
-    const uint8_t *ticks = (const uint8_t *)(words + writer->open.header->slot_words);
-    const void *payload = packer_pack(writer->packer, &header, words, ticks);
+    struct block_header header = {
+        .type = BLOCK_EVENTS, .thread = block->thread, .sequence = block->sequence};
+    const void *payload = packer_pack(writer->packer, &header, used);
     if (payload)
         writer_append(writer, header, payload);
     else
         writer_stop(writer, cause_of(ENOMEM));
 }
 
-/* A kill between the steps leaves the block in both files; the reader takes it once. */
+/* A kill on the way leaves the block, or its start, in both files; the reader takes it once. */
 static void writer_empty_stream(struct writer *writer, struct stream *stream)
 {
-    struct open_block *block = stream->block;
-    writer_store_block(writer, block, (uint32_t)(stream->words - (uint32_t *)(block + 1)),
-                       (uint32_t)(stream->ticks - stream->first_tick));
+    if (writer->stopped)
+        return;
+    struct open_block *block = block_of(stream);
+    uint32_t step_count = (uint32_t)(stream->step - block->steps);
+    writer_store_block(
+        writer, block,
+        (struct block_view){block->steps, stream->words, step_count, stream->word_count});
     if (!writer->stopped) {
-        __atomic_store_n(&block->committed_bytes, 0, __ATOMIC_SEQ_CST);
+        memset(block->steps, 0, (size_t)step_count * 4);
         __atomic_store_n(&block->sequence, block->sequence + 1, __ATOMIC_SEQ_CST);
     }
 }
@@ -297,13 +291,9 @@ void writer_end(struct writer *writer, enum stored_ending ending)
 {
     writer_lock(writer);
     for (uint32_t slot = 0; slot < writer->open.slot_count; slot++) {
-        /* Its thread may be running, so its place among the ticks is not ours to read. */
+        /* Its thread may be running, so its stream is not ours to read. */
         const struct open_block *block = writer->open.slots[slot].block;
-        uint32_t word_count = __atomic_load_n(&block->committed_bytes, __ATOMIC_ACQUIRE) / 4;
-        const uint32_t *words = (const uint32_t *)(block + 1);
-        uint32_t capacity = writer->open.header->slot_words;
-        writer_store_block(writer, block, word_count,
-                           open_block_tick_bytes(words, word_count, capacity));
+        writer_store_block(writer, block, block_in_use(slot_room(writer->open.header, block)));
     }
     uint32_t payload = ending;
     writer_append(writer, (struct block_header){.type = BLOCK_END, .stored_bytes = sizeof payload},

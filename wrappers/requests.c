@@ -1,5 +1,20 @@
 #include "wrappers/requests.h"
 
+void finished_put_many(struct stream *stream, struct finished finished)
+{
+    struct stored_completion stored[COMPLETIONS_AT_ONCE];
+    uint32_t next_index = 0;
+    for (int first = 0; first < finished.count; first += COMPLETIONS_AT_ONCE) {
+        int left = finished.count - first;
+        int count = left < COMPLETIONS_AT_ONCE ? left : COMPLETIONS_AT_ONCE;
+        for (int at = 0; at < count; at++) {
+            struct completion completion = finished_item(finished, first + at);
+            stored[at] = completion_store(&completion, &next_index);
+        }
+        stream_put_list(stream, LIST_COMPLETIONS, stored, (size_t)count * WORDS_OF(*stored));
+    }
+}
+
 bool error_finishes_requests(int error)
 {
     int class = error_class(error);

@@ -3,11 +3,12 @@
 #ifndef WRAPPERS_REQUESTS_H
 #define WRAPPERS_REQUESTS_H
 
+#include "preload/call.h"
 #include "wrappers/statuses.h"
 
 enum {
     REQUEST_WORDS = sizeof(MPI_Request) / 4,
-    COMPLETIONS_AT_ONCE = 64,
+    COMPLETIONS_AT_ONCE = MAX_PIECE_WORDS / WORDS_OF(struct stored_completion),
 };
 
 ALWAYS_INLINE uint32_t request_place(const MPI_Request *request)
@@ -18,6 +19,13 @@ ALWAYS_INLINE uint32_t request_place(const MPI_Request *request)
 ALWAYS_INLINE size_t request_words(const MPI_Request *requests, int count)
 {
     return requests && count > 0 ? (size_t)count * REQUEST_WORDS : 0;
+}
+
+ALWAYS_INLINE struct given_requests requests_given(const MPI_Request *requests, int count)
+{
+    if (LIKELY(requests && count == 1))
+        return (struct given_requests){.is_one = true, .one = HANDLE(*requests)};
+    return (struct given_requests){.handles = requests, .words = request_words(requests, count)};
 }
 
 ALWAYS_INLINE bool requests_any_live(const MPI_Request *requests, int count)
@@ -75,31 +83,26 @@ ALWAYS_INLINE struct completion finished_item(struct finished finished, int at)
     return completion;
 }
 
-ALWAYS_INLINE void finished_put(struct stream *stream, struct finished finished)
-{
-    if (finished.statuses == MPI_STATUSES_IGNORE)
-        return;
-    uint32_t next_index = 0;
-    for (int first = 0; first < finished.count; first += COMPLETIONS_AT_ONCE) {
-        int left = finished.count - first;
-        uint32_t count = left < COMPLETIONS_AT_ONCE ? (uint32_t)left : COMPLETIONS_AT_ONCE;
-        uint32_t words = count * WORDS_OF(struct stored_completion);
-        stream_reserve(stream, words);
-        struct stored_completion *stored = stream_open_list(stream, LIST_COMPLETIONS, words);
-        for (int at = first; at < first + (int)count; at++) {
-            struct completion completion = finished_item(finished, at);
-            *stored++ = completion_store(&completion, &next_index);
-        }
-    }
-}
-
 #pragma GCC visibility push(hidden)
 
+void finished_put_many(struct stream *stream, struct finished finished);
 /* Whether a call that returned this error looked at its requests at all. */
 bool error_finishes_requests(int error);
 /* Lists those of `finished` that the error did not leave pending. */
 void finished_put_failed(struct stream *stream, struct finished finished, int error);
 
 #pragma GCC visibility pop
+
+ALWAYS_INLINE void finished_put(struct stream *stream, struct finished finished)
+{
+    if (finished.statuses == MPI_STATUSES_IGNORE)
+        return;
+    if (finished.count != 1) {
+        finished_put_many(stream, finished);
+        return;
+    }
+    struct completion completion = finished_item(finished, 0);
+    stream_put_completion(stream, &completion);
+}
 
 #endif

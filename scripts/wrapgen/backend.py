@@ -26,8 +26,7 @@ def entering(signature: Signature) -> list[str]:
              f".polls = {str('poll' in function.traits).lower()}",
              f".entry = {{{', '.join([f'.fields = {fields}', *signature.fragments('entry')])}}}"]
     if signature.requests:
-        start += [f".requests = {signature.requests.rsplit(', ', 1)[0]}",
-                  f".request_words = request_words({signature.requests})"]
+        start += [f".requests = requests_given({signature.requests})"]
     return [f"struct call_start start = {{{', '.join(start)}}};",
             f"struct call call = comm_in{'' if is_quick(function) else '_cold'}(&start);",
             "if (!call.thread)",

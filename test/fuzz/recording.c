@@ -68,9 +68,9 @@ static void write_block(FILE *file, const uint8_t *data, size_t size)
     if (header.type == BLOCK_PROCESS && header.stored_bytes >= sizeof(struct stored_process))
         shrink_world((void *)plain);
     if (header.type == BLOCK_EVENTS) {
-        header.word_count %= header.stored_bytes / 4 + 1;
-        header.tick_bytes = header.stored_bytes - header.word_count * 4;
-        payload = packer_pack(packer, &header, plain, (const uint8_t *)(plain + header.word_count));
+        uint32_t total = header.stored_bytes / 4, words = header.word_count % (total + 1);
+        payload = packer_pack(packer, &header,
+                              (struct block_view){plain + words, plain, total - words, words});
     }
     header.payload_checksum = format_checksum(payload, header.stored_bytes);
     header.header_checksum = block_header_checksum(&header);

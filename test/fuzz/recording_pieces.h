@@ -10,7 +10,7 @@ enum {
 };
 
 enum piece_kind {
-    PIECE_BLOCK,  /* a block header and its plain payload; events are words, then ticks */
+    PIECE_BLOCK,  /* a block header and its plain payload; events are words, then steps */
     PIECE_EVENTS, /* bytes for the .events file, as they are */
     PIECE_OPEN,   /* bytes for the .open file, as they are */
     PIECE_KINDS,

@@ -129,12 +129,26 @@ static void define_site(struct synthetic_thread *thread, uint32_t site)
     thread->defined_sites.items[site] = true;
 }
 
-static void put_outcome(struct stream *stream, const struct outcome *outcome)
+static void put_entry(struct stream *stream, const struct record *record)
 {
-    for (uint32_t at = 0, next_index = 0; at < outcome->completion_count; at++) {
-        struct stored_completion stored = completion_store(&outcome->completions[at], &next_index);
-        stream_put_list(stream, LIST_COMPLETIONS, &stored, WORDS_OF(stored));
-    }
+    struct entry entry = record->entry;
+    if (entry.request_count == 1)
+        entry.fields |= FIELD_REQUEST;
+    else
+        stream_put_list(stream, LIST_REQUESTS, entry.requests, (size_t)entry.request_count * 2);
+    uint64_t request = entry.request_count ? entry.requests[0] : 0;
+    stream_reserve(stream);
+    stream_put_timed(stream, stream_find_entry(stream, record->function, &entry, request),
+                     (uint64_t)record->time);
+}
+
+static void put_outcome(struct stream *stream, const struct outcome *outcome, int64_t time)
+{
+    ARRAY(struct stored_completion) stored = {0};
+    for (uint32_t at = 0, next_index = 0; at < outcome->completion_count; at++)
+        ARRAY_PUSH(stored, completion_store(&outcome->completions[at], &next_index));
+    stream_put_list(stream, LIST_COMPLETIONS, stored.items, stored.count * WORDS_OF(*stored.items));
+    ARRAY_FREE(stored);
     stream_put_list(stream, LIST_REQUESTS, outcome->requests, (size_t)outcome->request_count * 2);
     stream_put_list(stream, LIST_SENT_SIZES, outcome->sent_sizes.bytes,
                     (size_t)outcome->sent_sizes.count * 2);
@@ -148,8 +162,8 @@ static void put_outcome(struct stream *stream, const struct outcome *outcome)
                     outcome->destinations.count);
     if (outcome->text)
         stream_put_text(stream, outcome->text);
-    stream_reserve(stream, 0);
-    stream_put_outcome(stream, outcome);
+    stream_reserve(stream);
+    stream_put_timed(stream, stream_find_outcome(stream, outcome), (uint64_t)time);
 }
 
 static void put_fold(struct synthetic_thread *thread, const struct record *record)
@@ -158,9 +172,10 @@ static void put_fold(struct synthetic_thread *thread, const struct record *recor
     const struct fold *fold = &record->fold;
     for (uint32_t at = 0; at < fold->count; at++)
         define_site(thread, fold->polls[at].site);
-    stream_reserve(stream, (size_t)fold->count * WORDS_OF(struct stored_polls));
-    stream->poll = stream->words;
-    stream_stamp(stream, (uint64_t)record->time);
+    if (!fold_has_room(stream))
+        stream_flush(stream);
+    stream->poll = stream->step;
+    put_entry(stream, &(struct record){RECORD_ENTER, FN_Test, .time = record->time});
     fold_start(stream);
     for (uint32_t at = 0; at < fold->count; at++) {
         const struct folded_polls *polls = &fold->polls[at];
@@ -180,15 +195,10 @@ void synthetic_put(struct synthetic *rank, const struct record *record)
     switch (record->kind) {
     case RECORD_ENTER:
         define_site(thread, record->entry.site);
-        stream_put_list(stream, LIST_REQUESTS, record->entry.requests,
-                        (size_t)record->entry.request_count * 2);
-        stream_reserve(stream, 0);
-        stream_put_entry(stream, record->function, &record->entry);
-        stream_stamp(stream, (uint64_t)record->time);
+        put_entry(stream, record);
         break;
     case RECORD_LEAVE:
-        put_outcome(stream, &record->outcome);
-        stream_stamp(stream, (uint64_t)record->time);
+        put_outcome(stream, &record->outcome, record->time);
         break;
     case RECORD_FOLD:
         put_fold(thread, record);
@@ -199,7 +209,7 @@ void synthetic_put(struct synthetic *rank, const struct record *record)
         break;
     case RECORD_GAP:
         stream_flush(stream);
-        stream->block->sequence++;
+        ((struct open_block *)(stream->step - 1) - 1)->sequence++; /* one step was taken */
         break;
     }
 }

@@ -1,15 +1,14 @@
 /* recording_seed FILE...: writes an input for test/fuzz/recording.c to stdout. The files are those
  * of a small, sound recording: each rank's .events, followed by its .open if it has one. */
 #include "recording/folder.h"
-#include "recording/format.h"
+#include "recording/unpacker.h"
 #include "test/fuzz/recording_pieces.h"
 
 #include <err.h>
 #include <stdio.h>
-#include <zstd.h>
 
 static uint32_t stored[MAX_STORED_BYTES / 4];
-static char plain[UINT16_MAX];
+static uint32_t plain[MAX_BLOCK_WORDS + MAX_BLOCK_STEPS];
 
 static void put_piece(int process, enum piece_kind kind, const void *head, size_t head_size,
                       const void *body, size_t body_size)
@@ -22,16 +21,27 @@ static void put_piece(int process, enum piece_kind kind, const void *head, size_
     fwrite(body, 1, body_size, stdout);
 }
 
+/* Puts two rows of words in `plain`, and returns their size. */
+static size_t join(const uint32_t *first, size_t first_count, const uint32_t *second,
+                   size_t second_count)
+{
+    memcpy(mempcpy(plain, first, first_count * 4), second, second_count * 4);
+    return (first_count + second_count) * 4;
+}
+
 static void put_events(int process, FILE *file)
 {
+    struct unpacker *unpacker = unpacker_open();
     struct block_header header;
+    struct block_view block;
     while (fread(&header, sizeof header, 1, file) && fread(stored, header.stored_bytes, 1, file)) {
-        if (header.type == BLOCK_EVENTS)
+        if (header.type == BLOCK_EVENTS && unpacker_unpack(unpacker, &header, stored, &block))
             put_piece(process, PIECE_BLOCK, &header, sizeof header, plain,
-                      ZSTD_decompress(plain, sizeof plain, stored, header.stored_bytes));
+                      join(block.words, block.word_count, block.steps, block.step_count));
         else
             put_piece(process, PIECE_BLOCK, &header, sizeof header, stored, header.stored_bytes);
     }
+    unpacker_close(unpacker);
 }
 
 /* Keeps the first slot, shrunk to what it holds. */
@@ -41,14 +51,13 @@ static void put_open(int process, FILE *file)
     if (!fread(&header, sizeof header, 1, file) || fseek(file, header.first_slot, SEEK_SET) != 0 ||
         !fread(stored, header.slot_bytes, 1, file))
         errx(1, "an open file is truncated");
-    const struct open_block *block = (const void *)stored;
-    uint32_t *words = stored + WORDS_OF(*block);
-    uint32_t count = block->committed_bytes / 4;
-    memmove(words + count, words + header.slot_words, count);
+    struct block_view used = block_in_use(slot_room(&header, (const void *)stored));
     header.first_slot = sizeof header;
-    header.slot_words = count;
-    header.slot_bytes = (uint32_t)sizeof *block + count * 5;
-    put_piece(process, PIECE_OPEN, &header, sizeof header, stored, header.slot_bytes);
+    header.slot_steps = used.step_count;
+    header.slot_words = used.word_count;
+    header.slot_bytes = (uint32_t)join(stored, WORDS_OF(struct open_block) + used.step_count,
+                                       used.words, used.word_count);
+    put_piece(process, PIECE_OPEN, &header, sizeof header, plain, header.slot_bytes);
 }
 
 int main(int argc, char **argv)

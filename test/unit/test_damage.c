@@ -180,9 +180,8 @@ static void sizes_beyond_the_limits_are_refused(void **state)
     const struct sample *sample = *state;
     off_t offset = end_of_block(sample, 0);
     const struct block_header sound = header_at(sample, offset);
-    struct block_header huge[] = {sound, sound, sound, sound};
-    huge[0].stored_bytes = huge[1].stored_word_bytes = UINT32_MAX;
-    huge[2].word_count = huge[3].tick_bytes = UINT32_MAX;
+    struct block_header huge[] = {sound, sound, sound};
+    huge[0].stored_bytes = huge[1].word_count = huge[2].step_count = UINT32_MAX;
     for (size_t i = 0; i < sizeof huge / sizeof *huge; i++) {
         rewrite_header(sample, offset, huge[i]);
         struct remains remains = read_remains(sample);

@@ -16,6 +16,7 @@ enum {
 /* The calls are made twice from one seed: to be written, and to be compared. */
 struct generator {
     uint64_t state;
+    uint64_t variety; /* how many values a handle or a size has */
     int64_t time;
     uint64_t handles[LONGEST_LIST];
     struct completion completions[LONGEST_LIST];
@@ -45,22 +46,23 @@ static struct call next_call(struct generator *generator)
     call.end = later(generator);
     uint32_t count = (uint32_t)below(generator, below(generator, 5000) ? 6 : LONGEST_LIST);
     for (uint32_t at = 0; at < count; at++) {
-        generator->handles[at] = below(generator, UINT64_MAX);
-        generator->completions[at] = (struct completion){
-            at, (uint32_t)below(generator, 4), (int32_t)at, 7, below(generator, UINT64_C(1) << 40)};
+        generator->handles[at] = below(generator, generator->variety);
+        generator->completions[at] =
+            (struct completion){at, (uint32_t)below(generator, 4), (int32_t)at, 7,
+                                below(generator, generator->variety) % (UINT64_C(1) << 40)};
     }
     uint32_t members = (uint32_t)below(generator, LENGTH(generator->members));
     for (uint32_t at = 0; at < members; at++)
         generator->members[at] = (int32_t)(below(generator, 4) ? at * 3 : below(generator, 999));
     call.entry = (struct entry){.fields = FIELD_OBJECT | FIELD_FROM,
                                 .site = 1 + (uint32_t)below(generator, 50),
-                                .object = below(generator, UINT64_MAX),
+                                .object = below(generator, generator->variety),
                                 .source = (int32_t)below(generator, 9) - 2,
                                 .receive_tag = 5,
                                 .request_count = count,
                                 .requests = generator->handles};
     call.outcome = (struct outcome){.fields = FIELD_SENT,
-                                    .sent = below(generator, UINT64_MAX),
+                                    .sent = below(generator, generator->variety),
                                     .completion_count = count,
                                     .completions = generator->completions,
                                     .members = {members, generator->members}};
@@ -101,11 +103,12 @@ static void expect_call(struct recording *recording, struct cursor *cursor, cons
                       call->outcome.members.count * sizeof(int32_t));
 }
 
-static void round_trip(uint64_t seed, enum ending ending, size_t window_bytes)
+static void round_trip(uint64_t seed, uint64_t variety, enum ending ending, size_t window_bytes)
 {
     char *folder = scratch_make();
     struct generator *generator = NEW(struct generator);
     generator->state = seed;
+    generator->variety = variety;
     struct synthetic *rank = synthetic_open(folder, (struct synthetic_spec){.world_size = 1});
     for (int at = 0; at < CALLS; at++) {
         struct call call = next_call(generator);
@@ -137,22 +140,50 @@ static void round_trip(uint64_t seed, enum ending ending, size_t window_bytes)
 static void a_finished_rank_reads_back_whole(void **state)
 {
     (void)state;
-    round_trip(1, ENDING_FINALIZED, 0);
+    round_trip(1, UINT64_MAX, ENDING_FINALIZED, 0);
 }
 
 static void a_killed_rank_keeps_its_open_block(void **state)
 {
     (void)state;
-    round_trip(2, ENDING_OPEN, 0);
+    round_trip(2, UINT64_MAX, ENDING_OPEN, 0);
 }
 
 static void a_small_window_gives_the_same_records(void **state)
 {
     (void)state;
-    round_trip(3, ENDING_CUT_SHORT, 60000);
+    round_trip(3, UINT64_MAX, ENDING_CUT_SHORT, 6000);
 }
 
-static void long_ticks_never_overrun_their_column(void **state)
+static void records_that_repeat_or_nearly_do_are_kept_apart(void **state)
+{
+    (void)state;
+    round_trip(4, 2, ENDING_OPEN, 0);
+    round_trip(5, 3, ENDING_FINALIZED, 20000);
+}
+
+static void a_loop_stores_its_records_once_in_each_block(void **state)
+{
+    (void)state;
+    char *folder = scratch_make();
+    struct synthetic *rank = synthetic_open(folder, (struct synthetic_spec){.world_size = 1});
+    for (int64_t at = 0; at < CALLS; at++)
+        synthetic_call(rank, FN_Send, 2 * at, 2 * at + 1,
+                       (struct entry){FIELD_TO, .site = 1, .send_tag = (int32_t)(at % 10)},
+                       (struct outcome){FIELD_SENT, .sent = 8});
+    synthetic_close(rank, ENDING_FINALIZED);
+
+    struct failure failure;
+    struct recording *recording = recording_open(folder, &failure);
+    const struct rank_files *files = reader_of(recording)->ranks[0].files;
+    assert_int_equal(files->blocks.count, 2);
+    ARRAY_EACH (block, files->blocks)
+        assert_in_range(block->header.word_count, 10 * 4, 100);
+    recording_close(recording);
+    scratch_remove(folder);
+}
+
+static void long_lapses_keep_their_exact_length(void **state)
 {
     (void)state;
     const int64_t step = INT64_C(1) << 43;
@@ -212,7 +243,9 @@ int main(void)
         cmocka_unit_test(a_finished_rank_reads_back_whole),
         cmocka_unit_test(a_killed_rank_keeps_its_open_block),
         cmocka_unit_test(a_small_window_gives_the_same_records),
-        cmocka_unit_test(long_ticks_never_overrun_their_column),
+        cmocka_unit_test(records_that_repeat_or_nearly_do_are_kept_apart),
+        cmocka_unit_test(a_loop_stores_its_records_once_in_each_block),
+        cmocka_unit_test(long_lapses_keep_their_exact_length),
         cmocka_unit_test(threads_keep_their_folds_and_marks_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
