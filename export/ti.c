@@ -4,11 +4,9 @@
 #include "export/ti_capture.h"
 #include "export/ti_platform.h"
 #include "export/ti_rehearsal.h"
+#include "settings/markers.h"
 
 #include <string.h>
-
-/* Also marks the folder as one that may be replaced. */
-#define NOTES_FILE "rankline-notes.txt"
 
 struct conversion {
     struct trace *trace;
@@ -111,7 +109,7 @@ static bool write_folder(struct conversion *conversion, struct failure *failure)
            write_file(conversion, "index.txt", write_index, failure) &&
            write_file(conversion, "platform.xml", write_platform, failure) &&
            write_file(conversion, "hosts", write_hosts, failure) &&
-           write_file(conversion, NOTES_FILE, write_notes, failure);
+           write_file(conversion, TI_NOTES_FILE, write_notes, failure);
 }
 
 bool ti_write(struct trace *trace, const struct view *view, const char *path,
@@ -120,7 +118,7 @@ bool ti_write(struct trace *trace, const struct view *view, const char *path,
     struct conversion conversion = {.trace = trace, .view = view};
     if (!roster_init(&conversion.roster, trace, view, failure))
         return false;
-    bool written = output_folder_open(&conversion.folder, path, NOTES_FILE, failure) &&
+    bool written = output_folder_open(&conversion.folder, path, TI_NOTES_FILE, failure) &&
                    write_folder(&conversion, failure) &&
                    output_folder_commit(&conversion.folder, failure);
     output_folder_discard(&conversion.folder);

@@ -1,6 +1,7 @@
 #include "preload/retire.h"
 
 #include "recording/folder.h"
+#include "settings/markers.h"
 #include "settings/settings.h"
 
 #include <dirent.h>
@@ -119,8 +120,8 @@ void retire_outputs(const char *output, unsigned formats)
     } outputs[] = {{FORMAT_PAJE, ".paje", NULL},
                    {FORMAT_JSON, ".json", NULL},
                    {FORMAT_HTML, ".html", NULL},
-                   {FORMAT_TI, ".ti", "rankline-notes.txt"},
-                   {FORMAT_OTF2, ".otf2", ".rankline-otf2"}};
+                   {FORMAT_TI, ".ti", TI_NOTES_FILE},
+                   {FORMAT_OTF2, ".otf2", OTF2_ARCHIVE_MARKER}};
     for (size_t at = 0; at < sizeof outputs / sizeof *outputs; at++) {
         char path[PATH_MAX];
         char old[PATH_MAX];

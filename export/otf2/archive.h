@@ -4,9 +4,7 @@
 
 #include "base/output.h"
 #include "export/otf2/contents.h"
-
-/* Tells our archives from other tools', which have the same files and are not to be replaced. */
-#define OTF2_ARCHIVE_MARKER ".rankline-otf2"
+#include "settings/markers.h"
 
 bool otf2_archive_write(struct otf2_contents *contents, const struct output_folder *folder,
                         struct failure *failure);
