@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-static void map_grow(struct map *map)
+void map_grow(struct map *map)
 {
     struct map old = *map;
     map->capacity = old.capacity ? old.capacity * 2 : 8;
@@ -14,34 +14,32 @@ static void map_grow(struct map *map)
 
 void map_put(struct map *map, uint64_t first, uint64_t second, void *value)
 {
-    if (map->count * 2 >= map->capacity)
-        map_grow(map);
-    struct map_slot *slot = map_probe(map, first, second);
+    struct map_slot *slot = map_reserve(map, first, second);
     map->count += !slot->value;
-    *slot = (struct map_slot){{first, second}, value};
+    slot->value = value;
+}
+
+/* Later slots of the cluster move back, so that no probe stops at the hole. */
+void map_close_gap(struct map *map, struct map_slot *hole)
+{
+    size_t mask = map->capacity - 1;
+    size_t empty = (size_t)(hole - map->slots);
+    for (size_t at = (empty + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
+        size_t home = map_home(map, map->slots[at].key[0], map->slots[at].key[1]);
+        if (((at - home) & mask) >= ((at - empty) & mask)) {
+            map->slots[empty] = map->slots[at];
+            empty = at;
+        }
+    }
+    map->slots[empty].value = NULL;
 }
 
 void *map_take(struct map *map, uint64_t first, uint64_t second)
 {
-    if (!map->count)
-        return NULL;
-    struct map_slot *found = map_probe(map, first, second);
-    void *value = found->value;
-    if (!value)
-        return NULL;
-
-    /* Later slots of the cluster move back, so that no probe stops at the hole. */
-    size_t mask = map->capacity - 1;
-    size_t hole = (size_t)(found - map->slots);
-    for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
-        size_t home = map_home(map, map->slots[at].key[0], map->slots[at].key[1]);
-        if (((at - home) & mask) >= ((at - hole) & mask)) {
-            map->slots[hole] = map->slots[at];
-            hole = at;
-        }
-    }
-    map->slots[hole].value = NULL;
-    map->count--;
+    struct map_slot *slot = map->count ? map_probe(map, first, second) : NULL;
+    void *value = slot ? slot->value : NULL;
+    if (value)
+        map_vacate(map, slot);
     return value;
 }
 

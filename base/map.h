@@ -36,6 +36,29 @@ static inline void *map_get(const struct map *map, uint64_t first, uint64_t seco
     return map->count ? map_probe(map, first, second)->value : NULL;
 }
 
+void map_grow(struct map *map);
+void map_close_gap(struct map *map, struct map_slot *hole);
+
+/* The key's slot. Whoever gives a value to an empty one counts it. */
+static inline struct map_slot *map_reserve(struct map *map, uint64_t first, uint64_t second)
+{
+    if (map->count * 2 >= map->capacity)
+        map_grow(map);
+    struct map_slot *slot = map_probe(map, first, second);
+    slot->key[0] = first;
+    slot->key[1] = second;
+    return slot;
+}
+
+/* Removes the slot's value. Other slots may move. */
+static inline void map_vacate(struct map *map, struct map_slot *slot)
+{
+    slot->value = NULL;
+    map->count--;
+    if (slot + 1 == map->slots + map->capacity || slot[1].value)
+        map_close_gap(map, slot);
+}
+
 void map_put(struct map *map, uint64_t first, uint64_t second, void *value);
 /* Returns the value that was removed, or NULL. */
 void *map_take(struct map *map, uint64_t first, uint64_t second);

@@ -22,6 +22,8 @@ char *string_format(const char *format, ...) __attribute__((format(printf, 1, 2)
         size_t count, capacity;                                                                    \
     }
 
+typedef ARRAY(char) char_array;
+
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t size)
     __attribute__((returns_nonnull));
 

@@ -61,13 +61,22 @@ struct input {
     struct view view;
 };
 
+/* The arguments of trace_of_recording(). */
+struct input_manner {
+    struct recording *recording; /* if the operand is open already; it is closed with the input */
+    const struct outline_source *outlines;
+    bool provisional; /* if the flags allow it */
+};
+
 /* Opens operand `operand` (trace.rankline if there is none), a recording or a Paje file, and
  * applies the setting flags, --ranks and --window. */
 bool input_open(struct input *input, const struct invocation *invocation, int operand,
                 struct failure *failure);
-/* The same, through trace_open_provisional(). Not for use with --window. */
-bool input_open_provisional(struct input *input, const struct invocation *invocation, int operand,
-                            struct failure *failure);
+/* The same, in another manner. */
+bool input_open_as(struct input *input, const struct invocation *invocation, int operand,
+                   struct input_manner manner, struct failure *failure);
+/* Of a path that input_find() gave. */
+bool input_is_recording(const char *path);
 /* The path that a TRACE operand stands for: `run1` finds run1.rankline, or else run1.paje. The
  * caller frees it. NULL on failure. */
 char *input_find(const struct invocation *invocation, int operand, struct failure *failure);

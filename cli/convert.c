@@ -4,7 +4,6 @@
 #include "cli/formats.h"
 #include "compare/logical.h"
 #include "paje/parallel.h"
-#include "team/team.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -14,7 +13,8 @@ struct conversion {
     const struct format *format;
     const char *output; /* NULL is beside the trace */
     bool logical, unordered;
-    const struct team *team; /* NULL without --mpi */
+    struct crew *crew;           /* NULL without --mpi */
+    struct recording *recording; /* that the crew has opened; or NULL */
 };
 
 static bool conversion_read(struct conversion *conversion, const struct invocation *invocation,
@@ -33,7 +33,7 @@ static bool conversion_read(struct conversion *conversion, const struct invocati
         return false;
     if (unordered && conversion->format->bit == FORMAT_TI)
         return fail(failure, "--unordered changes the order of the calls, so ti could not replay");
-    if (conversion->team && conversion->format->bit != FORMAT_PAJE)
+    if (invocation_flag(invocation, "mpi") && conversion->format->bit != FORMAT_PAJE)
         return fail(failure, "--mpi writes Paje only; leave it out for %s",
                     conversion->format->name);
     return true;
@@ -63,9 +63,10 @@ static bool conversion_prepare(const struct conversion *conversion,
                                char **path, struct failure *failure)
 {
     /* The Paje writers can start before the recording has been read through. */
-    bool provisional = conversion->format->bit == FORMAT_PAJE && !conversion->logical &&
-                       !invocation_flag(invocation, "window");
-    if (!(provisional ? input_open_provisional : input_open)(input, invocation, 0, failure))
+    struct input_manner manner = {
+        conversion->recording, conversion->crew ? crew_outlines(conversion->crew) : NULL,
+        .provisional = conversion->format->bit == FORMAT_PAJE && !conversion->logical};
+    if (!input_open_as(input, invocation, 0, manner, failure))
         return false;
     *path = conversion->output ? string_copy(conversion->output)
                                : format_path_beside(conversion->format, input->trace->path);
@@ -76,35 +77,69 @@ static bool conversion_prepare(const struct conversion *conversion,
     return input->trace;
 }
 
-static int convert_with(const struct team *team, const struct invocation *invocation)
+static int conversion_run(const struct conversion *conversion, const struct invocation *invocation)
 {
     struct failure failure;
-    struct conversion conversion = {.team = team};
     struct input input = {0};
     char *path = NULL;
-    bool fine = conversion_read(&conversion, invocation, &failure) &&
-                conversion_prepare(&conversion, invocation, &input, &path, &failure);
-    if (team)
-        fine = team->agree(fine, &failure) &&
-               paje_write_parallel(input.trace, &input.view, path, &failure);
-    else
-        fine = fine && conversion.format->write(input.trace, &input.view, path, &failure);
-    if (team && team->rank > 0)
-        command_fall_silent();
+    bool fine = conversion_prepare(conversion, invocation, &input, &path, &failure);
+    if (fine && conversion->crew)
+        fine = paje_write_parallel(conversion->crew, input.trace, &input.view, path, &failure);
+    else if (fine)
+        fine = conversion->format->write(input.trace, &input.view, path, &failure);
     input_close(&input);
-    if (fine && !conversion.output)
+    if (fine && !conversion->output)
         command_say("wrote %s", path);
     free(path);
     return fine ? EXIT_FINE : command_refuse("%s", failure.text);
 }
 
+/* Only the first process reads a Paje file. */
+static bool open_for_all(struct conversion *conversion, const struct invocation *invocation,
+                         const struct team *team, struct failure *failure)
+{
+    char *path = conversion_read(conversion, invocation, failure)
+                     ? input_find(invocation, 0, failure)
+                     : NULL;
+    bool fine = team->agree(path != NULL, failure);
+    bool is_recording = fine && input_is_recording(path);
+    team->broadcast(0, &is_recording, sizeof is_recording);
+    if (is_recording)
+        fine = (conversion->recording = crew_open_recording(team, path, failure)) != NULL;
+    free(path);
+    return fine;
+}
+
+static int convert_together(const struct team *team, const struct invocation *invocation)
+{
+    struct failure failure;
+    struct conversion conversion = {0};
+    if (team->rank > 0)
+        command_fall_silent();
+    if (!open_for_all(&conversion, invocation, team, &failure))
+        return command_refuse("%s", failure.text);
+    int status = EXIT_FINE;
+    if (team->rank > 0) {
+        crew_help(team, conversion.recording);
+    } else {
+        conversion.crew = crew_open(team);
+        status = conversion_run(&conversion, invocation);
+        crew_close(conversion.crew);
+    }
+    team->broadcast(0, &status, sizeof status);
+    return status;
+}
+
 static int convert(const struct invocation *invocation)
 {
-    if (!invocation_flag(invocation, "mpi"))
-        return convert_with(NULL, invocation);
     struct failure failure;
+    struct conversion conversion = {0};
+    if (!invocation_flag(invocation, "mpi"))
+        return conversion_read(&conversion, invocation, &failure)
+                   ? conversion_run(&conversion, invocation)
+                   : command_refuse("%s", failure.text);
     const struct team *team = team_join(&failure);
-    int status = team ? convert_with(team, invocation) : command_refuse("%s", failure.text);
+    int status = team ? convert_together(team, invocation) : command_refuse("%s", failure.text);
     team_leave();
     return status;
 }
@@ -132,7 +167,7 @@ const struct command convert_command = {
             {"unordered", 0, NULL,
              "logical time that also does not depend on the order in which messages were received"},
             {"mpi", 0, NULL,
-             "share the writing of a Paje file among the processes of mpirun; the bytes are the "
+             "share the making of a Paje file among the processes of mpirun; the bytes are the "
              "same"},
             {0},
         },

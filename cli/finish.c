@@ -66,38 +66,28 @@ static bool write_outputs(struct closing *closing, struct trace *trace)
 }
 
 /* The job waits for this, so the recording is read through only if there is something to write. */
-static bool finish_opened(struct recording *recording)
-{
-    struct closing closing = {.recording = recording};
-    settings_reset(&closing.settings);
-    settings_apply(&closing.settings, recording->settings, NULL);
-    skip_paje_if_large(&closing, recording->call_count, 0);
-    bool fine = true;
-    if (closing.settings.formats || closing.settings.summary) {
-        struct failure failure;
-        struct trace *trace =
-            (needs_counts(&closing) ? trace_open_recording
-                                    : trace_open_provisional)(recording->path, &failure);
-        fine = trace && write_outputs(&closing, trace);
-        if (trace)
-            trace_close(trace);
-        else
-            command_say("%s", failure.text);
-    }
-    if (!closing.settings.quiet)
-        closing_print(&closing);
-    return fine;
-}
-
 bool finish_recording(const char *folder)
 {
     struct failure failure;
     struct recording *recording = recording_open(folder, &failure);
-    bool fine = recording && finish_opened(recording);
-    if (recording)
-        recording_close(recording);
-    else
+    if (!recording) {
         command_say("%s", failure.text);
+        return false;
+    }
+    struct closing closing = {.recording = recording};
+    settings_reset(&closing.settings);
+    settings_apply(&closing.settings, recording->settings, NULL);
+    skip_paje_if_large(&closing, recording->call_count, 0);
+    struct trace *trace = closing.settings.formats || closing.settings.summary
+                              ? trace_of_recording(recording, NULL, !needs_counts(&closing))
+                              : NULL;
+    bool fine = !trace || write_outputs(&closing, trace);
+    if (!closing.settings.quiet)
+        closing_print(&closing);
+    if (trace)
+        trace_close(trace);
+    else
+        recording_close(recording);
     return fine;
 }
 

@@ -12,9 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct trace *trace_opener(const char *path, struct failure *failure);
-
-static bool is_folder(const char *path)
+bool input_is_recording(const char *path)
 {
     struct stat status;
     return !stat(path, &status) && S_ISDIR(status.st_mode);
@@ -33,7 +31,7 @@ static char *existing_name(const char *base, const char *suffix)
 static bool hides_recording(const char *path)
 {
     struct job_file job;
-    return is_folder(path) ? !folder_read_job(path, &job) : !access(path, X_OK);
+    return input_is_recording(path) ? !folder_read_job(path, &job) : !access(path, X_OK);
 }
 
 char *input_find(const struct invocation *invocation, int operand, struct failure *failure)
@@ -56,12 +54,16 @@ char *input_find(const struct invocation *invocation, int operand, struct failur
 }
 
 static struct trace *open_operand(const struct invocation *invocation, int operand,
-                                  trace_opener *open_recording, struct failure *failure)
+                                  struct input_manner manner, struct failure *failure)
 {
+    if (manner.recording)
+        return trace_of_recording(manner.recording, manner.outlines, manner.provisional);
     char *path = input_find(invocation, operand, failure);
     if (!path)
         return NULL;
-    struct trace *trace = (is_folder(path) ? open_recording : trace_open_paje)(path, failure);
+    struct trace *trace = !input_is_recording(path) ? trace_open_paje(path, failure)
+                          : manner.provisional      ? trace_open_provisional(path, failure)
+                                                    : trace_open_recording(path, failure);
     free(path);
     return trace;
 }
@@ -80,14 +82,18 @@ static bool fit_view(struct input *input, const struct invocation *invocation,
     return !ranks || input->view.ranks;
 }
 
-static bool input_open_by(struct input *input, const struct invocation *invocation, int operand,
-                          trace_opener *open_recording, struct failure *failure)
+bool input_open_as(struct input *input, const struct invocation *invocation, int operand,
+                   struct input_manner manner, struct failure *failure)
 {
     *input = (struct input){.view = VIEW_ALL};
     const char *window = invocation_flag(invocation, "window");
-    if (window && !selection_window(window, &input->view, failure))
+    if (window && !selection_window(window, &input->view, failure)) {
+        recording_close(manner.recording);
         return false;
-    input->trace = open_operand(invocation, operand, open_recording, failure);
+    }
+    /* A window is checked against the duration, which a provisional trace does not know. */
+    manner.provisional &= !window;
+    input->trace = open_operand(invocation, operand, manner, failure);
     if (!input->trace)
         return false;
     if (!fit_view(input, invocation, failure)) {
@@ -104,13 +110,7 @@ static bool input_open_by(struct input *input, const struct invocation *invocati
 bool input_open(struct input *input, const struct invocation *invocation, int operand,
                 struct failure *failure)
 {
-    return input_open_by(input, invocation, operand, trace_open_recording, failure);
-}
-
-bool input_open_provisional(struct input *input, const struct invocation *invocation, int operand,
-                            struct failure *failure)
-{
-    return input_open_by(input, invocation, operand, trace_open_provisional, failure);
+    return input_open_as(input, invocation, operand, (struct input_manner){0}, failure);
 }
 
 void input_close(struct input *input)

@@ -43,12 +43,10 @@ static int report_run(const struct invocation *invocation)
 {
     bool json = invocation_flag(invocation, "json") != NULL;
     size_t rows = json ? SIZE_MAX : TEXT_ROWS;
-    /* A window is checked against the duration, which a provisional trace does not know. */
-    bool windowed = invocation_flag(invocation, "window") != NULL;
     struct failure failure;
     struct input input;
     if (!parse_rows(invocation_flag(invocation, "top"), &rows, &failure) ||
-        !(windowed ? input_open : input_open_provisional)(&input, invocation, 0, &failure))
+        !input_open_as(&input, invocation, 0, (struct input_manner){.provisional = true}, &failure))
         return command_refuse("%s", failure.text);
     const char *html = invocation_flag(invocation, "html");
     bool done = !html || page_write(input.trace, &input.view, html, &failure);

@@ -53,13 +53,13 @@ struct schedule {
 
 static void ready_push(struct schedule *schedule, const struct runner *runner)
 {
-    agenda_add(&schedule->ready, (struct turn){runner->actor->clock, runner->actor->thread.index});
+    agenda_set(&schedule->ready, (struct turn){runner->actor->clock, runner->actor->thread.index});
 }
 
 static struct runner *ready_pop(struct schedule *schedule)
 {
-    uint32_t first = schedule->ready.turns.items[0].who;
-    agenda_drop_first(&schedule->ready);
+    uint64_t first = agenda_first(&schedule->ready).who;
+    agenda_drop(&schedule->ready, first);
     return &schedule->runners[first];
 }
 
@@ -276,7 +276,7 @@ static void schedule_open(struct schedule *schedule, struct production *producti
                           const struct sink *sink)
 {
     const struct trace *trace = &production->trace;
-    *schedule = (struct schedule){.trace = trace};
+    *schedule = (struct schedule){.trace = trace, .ready = agenda_make(trace->thread_count)};
     stage_open(&schedule->stage, production, sink);
     schedule->runners = memory_zeroed(trace->thread_count, sizeof *schedule->runners);
     for (uint32_t i = 0; i < trace->thread_count; i++) {
@@ -297,7 +297,7 @@ static void schedule_close(struct schedule *schedule)
     for (uint32_t i = 0; i < schedule->trace->thread_count; i++)
         tape_reader_close(&schedule->runners[i].reader);
     free(schedule->runners);
-    ARRAY_FREE(schedule->ready.turns);
+    free(schedule->ready.nodes);
     map_free(&schedule->waiting, NULL);
     map_free(&schedule->meetings, free);
     stage_close(&schedule->stage);
@@ -309,7 +309,7 @@ bool schedule_play(struct production *production, const struct sink *sink, struc
     struct schedule schedule;
     schedule_open(&schedule, production, sink);
     uint32_t ended = 0;
-    while (schedule.ready.turns.count || give_way(&schedule))
+    while (!agenda_is_empty(&schedule.ready) || give_way(&schedule))
         ended += take_turn(&schedule, ready_pop(&schedule));
     trace->duration = schedule.now;
     trace->state_count = schedule.stage.state_count;

@@ -1,5 +1,5 @@
 # The commands that run under mpirun load one of these modules, so that rankline links no MPI.
-$(OFFLINE_ARCHIVE): $(BUILD)/objects/team/team.o
+$(OFFLINE_ARCHIVE): $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out team/module.c,$(wildcard team/*.c)))
 
 TEAM_MODULES := $(MPI_NAMES:%=$(BUILD)/rankline.d/team-%.so)
 all: $(TEAM_MODULES)

@@ -1,71 +1,81 @@
 #include "paje/lines.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-
-#include <endian.h>
 #include <stdarg.h>
 
 enum {
     NANOS = 1000000000,
 };
 
-void lines_open(struct lines *lines, unsigned precision)
+struct digits digit_table;
+
+void lines_open(struct lines *lines, unsigned precision, struct chunk_output output)
 {
-    *lines = (struct lines){.precision = precision, .time = -1, .second = -1};
+    *lines = (struct lines){.precision = precision, .output = output};
+    for (unsigned value = 0; value < LENGTH(digit_table.plain); value++) {
+        snprintf(digit_table.padded[value], 4, "%03u", value);
+        digit_table.plain[value][3] = (char)snprintf(digit_table.plain[value], 4, "%u", value);
+    }
+    lines_set_millisecond(lines, 0);
+}
+
+static size_t lines_length(const struct lines *lines)
+{
+    return lines->at ? (size_t)(lines->at - lines->text.items) : 0;
 }
 
 void lines_close(struct lines *lines)
 {
-    free(lines->text);
+    lines->text.count = lines_length(lines);
+    lines->output.take(lines->output.context, &lines->text);
+    ARRAY_FREE(lines->text);
 }
 
-void lines_grow(struct lines *lines, size_t room)
+/* Returns the length of what is left. */
+static size_t give_chunk(struct lines *lines, size_t length)
 {
-    if (lines->capacity - lines->length < room)
-        lines->text = array_grow(lines->text, &lines->capacity, lines->length + room, 1);
+    size_t left = length - CHUNK_BYTES;
+    char *rest = memory_copy(lines->text.items + CHUNK_BYTES, left);
+    lines->text.count = CHUNK_BYTES;
+    lines->output.take(lines->output.context, &lines->text);
+    ARRAY_RESERVE(lines->text, left + 1);
+    memcpy(lines->text.items, rest, left);
+    free(rest);
+    return left;
 }
 
-/* Splits the number in halves, quarters and digits, all within one register. */
-static void put_eight_digits(char *at, uint32_t value)
+void lines_make_room(struct lines *lines, size_t room)
 {
-    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007fU;
-    uint64_t twos = (fours - 100 * hundreds) << 16 | hundreds;
-    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fU;
-    uint64_t digits = htole64(((twos - 10 * tens) << 8 | tens) + 0x3030303030303030U);
-    memcpy(at, &digits, sizeof digits);
+    size_t length = lines_length(lines);
+    while (lines->output.take && length >= CHUNK_BYTES)
+        length = give_chunk(lines, length);
+    size_t limit = lines->output.take ? CHUNK_BYTES : length;
+    ARRAY_RESERVE(lines->text, limit + LINES_ROOM + room);
+    lines->at = lines->text.items + length;
+    lines->limit = lines->text.items + limit;
 }
 
-/* Fewer decimals cut the time short, which keeps the order and never overstates it. */
-void lines_set_time(struct lines *lines, int64_t time)
+void lines_set_millisecond(struct lines *lines, int64_t time)
 {
-    struct token *stamp = &lines->stamp;
-    lines->time = time;
-    if (time / NANOS != lines->second) {
-        lines->second = time / NANOS;
-        memset(stamp->text, '0', sizeof stamp->text);
-        stamp->text[0] = ' ';
-        char *point = text_put_decimal(stamp->text + 1, (uint64_t)lines->second);
-        *point = '.';
-        lines->fraction_at = (uint8_t)(point + 1 - stamp->text);
-        stamp->length = (uint8_t)(lines->fraction_at + lines->precision - !lines->precision);
-    }
-    uint32_t nanos = (uint32_t)((uint64_t)time % NANOS);
-    stamp->text[lines->fraction_at] = (char)('0' + nanos / (NANOS / 10));
-    put_eight_digits(stamp->text + lines->fraction_at + 1, nanos % (NANOS / 10));
+    lines->millisecond = time - time % NANOS_PER_MILLI;
+    lines->stamp[0] = ' ';
+    char *point = text_put_decimal(lines->stamp + 1, (uint64_t)(time / NANOS));
+    *point = '.';
+    put_three_digits(point + 1, (uint32_t)(time % NANOS / NANOS_PER_MILLI));
+    size_t whole = (size_t)(point - lines->stamp);
+    lines->stamp_length = whole + 4;
+    lines->time_length = whole + (lines->precision > 0) + lines->precision;
 }
 
 void lines_print(struct lines *lines, const char *format, ...)
 {
     for (size_t room = LINES_ROOM;;) {
-        lines_grow(lines, room);
+        lines_make_room(lines, room);
         va_list arguments;
         va_start(arguments, format);
-        size_t length = (size_t)vsnprintf(lines->text + lines->length, room, format, arguments);
+        size_t length = (size_t)vsnprintf(lines->at, room, format, arguments);
         va_end(arguments);
         if (length < room) {
-            lines->length += length;
+            lines->at += length;
             return;
         }
         room = length + 1;
@@ -74,10 +84,10 @@ void lines_print(struct lines *lines, const char *format, ...)
 
 static void put_text(struct lines *lines, const char *text)
 {
-    lines_grow(lines, strlen(text));
+    lines_make_room(lines, strlen(text));
     for (; *text; text++) {
         bool is_control = (unsigned char)*text < ' ' || *text == 0x7f;
-        lines->text[lines->length++] = (char)(is_control ? ' ' : *text == '"' ? '\'' : *text);
+        *lines->at++ = (char)(is_control ? ' ' : *text == '"' ? '\'' : *text);
     }
 }
 

@@ -2,35 +2,56 @@
 #ifndef PAJE_LINES_H
 #define PAJE_LINES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/inline.h"
+#include "base/memory.h"
+#include "base/text.h"
+
 #include <string.h>
 
 enum {
     /* What may be put after lines_begin() without a check: any line that has no text in it. */
     LINES_ROOM = 256,
+    /* The file is written in pieces of exactly this size, which the kernel takes fastest. */
+    CHUNK_BYTES = 256 << 10,
+    NANOS_PER_MILLI = 1000000,
 };
 
 /* A short text that is put with one copy of a fixed size. */
 struct token {
-    char text[31];
+    char text[15];
     uint8_t length;
 };
 
-struct lines {
-    char *text;
-    size_t length, capacity;
-    unsigned precision;
-    int64_t time, second; /* what `stamp` shows */
-    struct token stamp;
-    uint8_t fraction_at;
+/* `take` is given each piece of the file in turn. It may keep the chunk, and leave another. */
+struct chunk_output {
+    void (*take)(void *context, char_array *text);
+    void *context;
 };
 
-void lines_open(struct lines *lines, unsigned precision);
+/* The numbers below 1000, each in the first three of four bytes. */
+struct digits {
+    char padded[1000][4];
+    char plain[1000][4]; /* with its length in the fourth */
+};
+
+extern struct digits digit_table;
+
+/* A zeroed one only grows, and has no times. */
+struct lines {
+    char *at, *limit;    /* there is LINES_ROOM at any place before the limit */
+    int64_t millisecond; /* in nanoseconds */
+    char stamp[16];      /* a space, and that time up to its third decimal */
+    size_t stamp_length, time_length;
+    unsigned precision;
+    char_array text; /* its count is not kept up */
+    struct chunk_output output;
+};
+
+void lines_open(struct lines *lines, unsigned precision, struct chunk_output output);
+/* Gives the output the rest. */
 void lines_close(struct lines *lines);
-void lines_grow(struct lines *lines, size_t room);
-void lines_set_time(struct lines *lines, int64_t time);
+void lines_make_room(struct lines *lines, size_t room);
+void lines_set_millisecond(struct lines *lines, int64_t time);
 
 void lines_print(struct lines *lines, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -41,36 +62,72 @@ void lines_comment(struct lines *lines, const char *text);
 
 struct token token_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-static inline char *put_token(char *at, const struct token *token)
+/* These write some bytes past the end that they return. */
+
+ALWAYS_INLINE char *put_token(char *at, const struct token *token)
 {
+    size_t length = token->length;
     memcpy(at, token, sizeof *token);
-    return at + token->length;
+    return at + length;
 }
 
 #define PUT_LITERAL(at, literal)                                                                   \
     ((char *)memcpy(at, literal, sizeof(literal)) + sizeof(literal) - 1)
 
-/* Starts a line with an event's id and time, and returns where it goes on. */
-static inline char *lines_begin(struct lines *lines, unsigned event, int64_t time)
+ALWAYS_INLINE char *put_three_digits(char *at, uint32_t value)
 {
-    if (lines->capacity - lines->length < LINES_ROOM)
-        lines_grow(lines, LINES_ROOM);
-    if (time != lines->time)
-        lines_set_time(lines, time);
-    char *at = lines->text + lines->length;
+    return (char *)memcpy(at, digit_table.padded[value], 4) + 3;
+}
+
+ALWAYS_INLINE char *put_six_digits(char *at, uint32_t value)
+{
+    return put_three_digits(put_three_digits(at, value / 1000), value % 1000);
+}
+
+ALWAYS_INLINE char *put_small_number(char *at, uint32_t value)
+{
+    size_t length = (uint8_t)digit_table.plain[value][3];
+    return (char *)memcpy(at, digit_table.plain[value], 4) + length;
+}
+
+ALWAYS_INLINE char *put_number(char *at, uint64_t value)
+{
+    uint32_t low = (uint32_t)value;
+    if (value < 1000)
+        return put_small_number(at, low);
+    if (value < 1000000)
+        return put_three_digits(put_small_number(at, low / 1000), low % 1000);
+    if (LIKELY(value < 1000000000))
+        return put_six_digits(put_small_number(at, low / 1000000), low % 1000000);
+    return text_put_decimal(at, value);
+}
+
+/* Starts a line with an event's id and time, and returns where it goes on. Fewer decimals cut the
+ * time short, which keeps the order and never overstates it. */
+ALWAYS_INLINE char *lines_begin(struct lines *lines, unsigned event, int64_t time)
+{
+    if (UNLIKELY(lines->at >= lines->limit))
+        lines_make_room(lines, LINES_ROOM);
+    if (UNLIKELY((uint64_t)(time - lines->millisecond) >= NANOS_PER_MILLI))
+        lines_set_millisecond(lines, time);
+    uint32_t nanos = (uint32_t)(time - lines->millisecond);
+    char *at = lines->at;
+    prefetch_for_filling(at);
     if (event >= 10)
         *at++ = '1';
     *at++ = (char)('0' + event % 10);
-    return put_token(at, &lines->stamp);
+    memcpy(at, lines->stamp, sizeof lines->stamp);
+    put_six_digits(at + lines->stamp_length, nanos);
+    return at + lines->time_length;
 }
 
 /* Takes in what was put up to `at`. */
-static inline void lines_advance(struct lines *lines, const char *at)
+ALWAYS_INLINE void lines_advance(struct lines *lines, char *at)
 {
-    lines->length = (size_t)(at - lines->text);
+    lines->at = at;
 }
 
-static inline void lines_end(struct lines *lines, char *at)
+ALWAYS_INLINE void lines_end(struct lines *lines, char *at)
 {
     *at = '\n';
     lines_advance(lines, at + 1);

@@ -1,13 +1,12 @@
-/* Writes the same file as paje_write(), with all the processes of a team. Each reads the whole
- * trace, and formats and writes every n-th chunk of the file. */
+/* Writes the same Paje file as paje/writer.h, with a crew and MPI-IO. */
 #ifndef PAJE_PARALLEL_H
 #define PAJE_PARALLEL_H
 
+#include "team/crew.h"
 #include "timeline/view.h"
 
-/* Every process calls it, and all get the same verdict. It joins the team if the caller has not;
- * the caller leaves it. The trace may be provisional, which saves a pass. */
-bool paje_write_parallel(struct trace *trace, const struct view *view, const char *path,
-                         struct failure *failure);
+/* For the crew's first process. The trace may be provisional. */
+bool paje_write_parallel(struct crew *crew, struct trace *trace, const struct view *view,
+                         const char *path, struct failure *failure);
 
 #endif

@@ -317,8 +317,8 @@ static bool runner_step(struct player *player, struct runner *runner)
 
 static void player_run(struct player *player)
 {
-    while (player->ready.turns.count) {
-        struct turn turn = player->ready.turns.items[0];
+    while (!agenda_is_empty(&player->ready)) {
+        struct turn turn = agenda_first(&player->ready);
         struct runner *runner = &player->runners[turn.who];
         if (turn.time > player->now)
             player->now = turn.time;
@@ -327,12 +327,12 @@ static void player_run(struct player *player)
             goes_on = runner_step(player, runner);
         while (goes_on && runner->due - player->contents->origin <= turn.time);
         if (goes_on)
-            agenda_replace_first(&player->ready,
-                                 (struct turn){runner->due - player->contents->origin, turn.who});
+            agenda_set(&player->ready,
+                       (struct turn){runner->due - player->contents->origin, turn.who});
         else
-            agenda_drop_first(&player->ready);
+            agenda_drop(&player->ready, turn.who);
         ARRAY_EACH (woken, player->woken)
-            agenda_add(&player->ready, (struct turn){player->now, *woken});
+            agenda_set(&player->ready, (struct turn){player->now, *woken});
         player->woken.count = 0;
     }
 }
@@ -344,6 +344,7 @@ static struct player player_start(struct contents *contents, const struct sink *
         .contents = contents,
         .sink = sink,
         .runners = memory_zeroed(contents->threads.count, sizeof(struct runner)),
+        .ready = agenda_make(contents->threads.count),
         .threshold = llround(fmin(fmax(settings->cpu_threshold * 1e9, 1), 1e18)),
     };
     ARRAY_EACH (meaning, contents->meanings)
@@ -364,7 +365,7 @@ static struct player player_start(struct contents *contents, const struct sink *
             .computes = !track->initializes,
             .due = track->begin,
         };
-        agenda_add(&player.ready, (struct turn){track->begin - contents->origin, index});
+        agenda_set(&player.ready, (struct turn){track->begin - contents->origin, index});
     }
     return player;
 }
@@ -374,7 +375,7 @@ static void player_free(struct player *player)
     for (size_t index = 0; index < player->contents->threads.count; index++)
         free(player->runners[index].frames);
     free(player->runners);
-    ARRAY_FREE(player->ready.turns);
+    free(player->ready.nodes);
     ARRAY_FREE(player->woken);
 }
 
@@ -399,7 +400,7 @@ static bool player_break_circle(struct player *player)
         index = tip_track(player, player->runners[index].awaited, SIDE_SEND)->thread.index;
     player->runners[index].awaited->id = LINK_DROPPED;
     player->runners[index].awaited = NULL;
-    agenda_add(&player->ready, (struct turn){player->now, index});
+    agenda_set(&player->ready, (struct turn){player->now, index});
     return true;
 }
 

@@ -1,16 +1,10 @@
 #include "paje/scribe.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "paje/containers.h"
 #include "paje/values.h"
 #include "paje/vocabulary.h"
 
 #include <inttypes.h>
-
-enum {
-    CHUNK_EVENTS = 1 << 14,
-};
 
 /* All that a push line holds, so that it can be written again in a new container. */
 struct push {
@@ -31,37 +25,17 @@ struct track {
 };
 
 struct scribe {
-    struct trace *trace;
-    struct share share;
-    uint64_t chunk;
-    unsigned events; /* in this chunk */
-    bool muted; /* the chunk is another's: only declarations matter, and their text is dropped */
     struct lines lines;
-    struct containers containers;
-    struct values values;
     struct track *tracks;
+    unsigned fields;
+    bool regroups; /* containers may be made anew, so open states are kept */
+    struct trace *trace;
+    struct containers containers;
     struct map locations; /* by site, to the text of its two fields */
     uint64_t moves;
-    unsigned fields;
+    bool always_sized[FUNCTION_LIMIT];
+    struct values values;
 };
-
-static void end_chunk(struct scribe *scribe, bool is_last)
-{
-    const struct share *share = &scribe->share;
-    if (!scribe->muted)
-        share->output(share->context,
-                      (struct chunk){scribe->lines.text, scribe->lines.length, is_last});
-    scribe->lines.length = scribe->events = 0;
-    scribe->muted = ++scribe->chunk % share->stride != share->first;
-}
-
-/* Returns whether the event is to be written. */
-static inline bool begin_event(struct scribe *scribe)
-{
-    if (++scribe->events > CHUNK_EVENTS)
-        end_chunk(scribe, false);
-    return !scribe->muted;
-}
 
 static const char *location_fields(struct scribe *scribe, uint32_t site)
 {
@@ -74,37 +48,37 @@ static const char *location_fields(struct scribe *scribe, uint32_t site)
     struct lines fields = {0};
     lines_quote(&fields, location && location->file && slash ? slash + 1 : name);
     lines_print(&fields, " %u", location ? location->line : 0);
-    map_put(&scribe->locations, site, 0, fields.text);
-    return fields.text;
+    map_put(&scribe->locations, site, 0, fields.text.items);
+    return fields.text.items;
 }
 
-static char *put_size(char *at, struct push push)
+ALWAYS_INLINE char *put_size(char *at, struct push push)
 {
     if (push.unit == SIZE_NONE)
         return PUT_LITERAL(at, " NA");
-    if (push.unit == SIZE_NANOSECONDS)
+    if (UNLIKELY(push.unit == SIZE_NANOSECONDS))
         return at + sprintf(at, " %" PRIu64 ".%09" PRIu64, push.size / 1000000000,
                             push.size % 1000000000);
     *at = ' ';
-    return text_put_decimal(at + 1, push.size);
+    return put_number(at + 1, push.size);
 }
 
-static inline char *begin_state_line(struct scribe *scribe, unsigned event, int64_t time,
+ALWAYS_INLINE char *begin_state_line(struct scribe *scribe, unsigned event, int64_t time,
                                      unsigned type, const struct track *track)
 {
     char *at = lines_begin(&scribe->lines, event, time);
     *at++ = ' ';
-    at = type == SMPI_TYPE_STATE ? PUT_LITERAL(at, "2") : text_put_decimal(at, type);
+    at = type == SMPI_TYPE_STATE ? PUT_LITERAL(at, "2") : put_number(at, type);
     return put_token(at, &track->container.alias);
 }
 
-static inline void write_push(struct scribe *scribe, int64_t time, unsigned type,
+ALWAYS_INLINE void write_push(struct scribe *scribe, int64_t time, unsigned type,
                               const struct track *track, struct push push)
 {
     char *at = put_token(begin_state_line(scribe, SMPI_PUSH_STATE, time, type, track), push.value);
     if (scribe->fields & PAJE_FIELD_SIZE)
         at = put_size(at, push);
-    if (scribe->fields & PAJE_FIELD_LOCATION) {
+    if (UNLIKELY(scribe->fields & PAJE_FIELD_LOCATION)) {
         lines_advance(&scribe->lines, at);
         lines_print(&scribe->lines, " %s\n", location_fields(scribe, push.site));
     } else {
@@ -112,7 +86,7 @@ static inline void write_push(struct scribe *scribe, int64_t time, unsigned type
     }
 }
 
-static inline void write_pop(struct scribe *scribe, int64_t time, unsigned type,
+ALWAYS_INLINE void write_pop(struct scribe *scribe, int64_t time, unsigned type,
                              const struct track *track)
 {
     lines_end(&scribe->lines, begin_state_line(scribe, SMPI_POP_STATE, time, type, track));
@@ -131,9 +105,8 @@ static void set_category(struct scribe *scribe, struct track *track, const char 
     }
 }
 
-static bool moves_data(const struct state *state)
+static bool moves_data(const struct function *function)
 {
-    const struct function *function = &functions[state->function];
     switch (function->role) {
     case ROLE_SEND:
     case ROLE_RECEIVE:
@@ -147,17 +120,17 @@ static bool moves_data(const struct state *state)
     case ROLE_COLLECTIVE:
         return function->operation != OP_BARRIER;
     default:
-        return state->bytes > 0;
+        return false;
     }
 }
 
-static struct push describe(const struct scribe *scribe, const struct state *state,
-                            const struct token *value)
+ALWAYS_INLINE struct push describe(const struct scribe *scribe, const struct state *state,
+                                   const struct token *value)
 {
     struct push push = {value, 0, SIZE_NONE, state->site};
     if (state->kind == STATE_CALL) {
         push.size = state->bytes;
-        push.unit = moves_data(state) ? SIZE_COUNT : SIZE_NONE;
+        push.unit = state->bytes || scribe->always_sized[state->function] ? SIZE_COUNT : SIZE_NONE;
     } else if (state->kind == STATE_COMPUTING && state->end >= 0) {
         double flops =
             (double)(state->end - state->start) * scribe->trace->settings.host_speed / 1e9;
@@ -179,46 +152,54 @@ static void write_fold_counts(struct lines *lines, const struct fold *fold)
     lines_print(lines, "\n");
 }
 
+NEVER_INLINE void enter_any(struct scribe *scribe, struct track *track, const struct state *state)
+{
+    if (track->category != state->thread->category)
+        set_category(scribe, track, state->thread->category, state->start);
+    const struct token *value = values_of_state(&scribe->values, state);
+    if (scribe->regroups)
+        ARRAY_PUSH(track->open, (struct push){value, .site = state->site});
+    if (state->kind == STATE_FOLD && state->fold.count)
+        write_fold_counts(&scribe->lines, &state->fold);
+    write_push(scribe, state->start, SMPI_TYPE_STATE, track, describe(scribe, state, value));
+}
+
 static void on_enter(void *context, const struct state *state)
 {
     struct scribe *scribe = context;
     struct track *track = &scribe->tracks[state->thread->index];
-    bool writes = begin_event(scribe);
-    if (track->category != state->thread->category)
-        set_category(scribe, track, state->thread->category, state->start);
-    const struct token *value = values_of_state(&scribe->values, state);
-    ARRAY_PUSH(track->open, (struct push){value, .site = state->site});
-    if (!writes)
-        return;
-    if (state->kind == STATE_FOLD && state->fold.count)
-        write_fold_counts(&scribe->lines, &state->fold);
-    write_push(scribe, state->start, SMPI_TYPE_STATE, track, describe(scribe, state, value));
+    const struct token *value = scribe->values.calls[state->function];
+    if (state->kind == STATE_CALL && value && !scribe->regroups &&
+        track->category == state->thread->category)
+        write_push(scribe, state->start, SMPI_TYPE_STATE, track, describe(scribe, state, value));
+    else
+        enter_any(scribe, track, state);
 }
 
 static void on_leave(void *context, const struct state *state)
 {
     struct scribe *scribe = context;
     struct track *track = &scribe->tracks[state->thread->index];
-    track->open.count--;
-    if (begin_event(scribe))
-        write_pop(scribe, state->end, SMPI_TYPE_STATE, track);
+    if (UNLIKELY(scribe->regroups))
+        track->open.count--;
+    write_pop(scribe, state->end, SMPI_TYPE_STATE, track);
 }
 
-static char *begin_link_line(struct scribe *scribe, unsigned event, int64_t time,
-                             const struct thread *thread, const struct message *message)
+ALWAYS_INLINE char *begin_link_line(struct scribe *scribe, unsigned event, int64_t time,
+                                    const struct thread *thread, const struct message *message)
 {
     char *at = PUT_LITERAL(lines_begin(&scribe->lines, event, time), " 3 0 PTP");
     at = put_token(at, &scribe->tracks[thread->index].container.alias);
     *at++ = ' ';
-    at = text_put_decimal(at, (uint32_t)message->from);
+    at = put_number(at, (uint32_t)message->from);
     *at++ = '_';
-    at = text_put_decimal(at, (uint32_t)message->to);
+    at = put_number(at, (uint32_t)message->to);
     *at++ = '_';
     if (message->tag < 0)
         *at++ = '-';
-    at = text_put_decimal(at, (uint64_t)llabs(message->tag));
+    at = put_number(at, (uint64_t)llabs(message->tag));
     *at++ = '_';
-    return text_put_decimal(at, message->id);
+    return put_number(at, message->id);
 }
 
 static void on_send(void *context, const struct message *message)
@@ -227,8 +208,6 @@ static void on_send(void *context, const struct message *message)
     struct track *track = &scribe->tracks[message->sender->index];
     if (track->category != message->sender->category)
         set_category(scribe, track, message->sender->category, message->send_time);
-    if (!begin_event(scribe))
-        return;
     char *at =
         begin_link_line(scribe, SMPI_START_LINK, message->send_time, message->sender, message);
     if (scribe->fields & PAJE_FIELD_SIZE)
@@ -239,9 +218,8 @@ static void on_send(void *context, const struct message *message)
 static void on_receive(void *context, const struct message *message)
 {
     struct scribe *scribe = context;
-    if (begin_event(scribe))
-        lines_end(&scribe->lines, begin_link_line(scribe, SMPI_END_LINK, message->receive_time,
-                                                  message->receiver, message));
+    lines_end(&scribe->lines, begin_link_line(scribe, SMPI_END_LINK, message->receive_time,
+                                              message->receiver, message));
 }
 
 static void on_thread_begin(void *context, const struct thread *thread, int64_t time)
@@ -288,7 +266,6 @@ static void on_migrate(void *context, const struct migration *migration)
 {
     struct scribe *scribe = context;
     struct track *track = &scribe->tracks[migration->thread->index];
-    begin_event(scribe);
     if (containers_misplaced(&scribe->containers, &track->container, migration->thread))
         regroup(scribe, migration->thread, migration->time);
     struct push push = {.value = values_of_migration(&scribe->values, migration->requested)};
@@ -296,14 +273,17 @@ static void on_migrate(void *context, const struct migration *migration)
     write_pop(scribe, migration->time, SMPI_TYPE_MIGRATE_STATE, track);
 }
 
-static struct scribe *scribe_open(struct trace *trace)
+static struct scribe *scribe_open(struct trace *trace, struct chunk_output output)
 {
     struct scribe *scribe = NEW(struct scribe);
     scribe->containers.trace = scribe->trace = trace;
     scribe->containers.lines = scribe->values.lines = &scribe->lines;
     scribe->fields = trace->settings.paje_fields;
     scribe->tracks = memory_zeroed(trace->thread_count, sizeof *scribe->tracks);
-    lines_open(&scribe->lines, trace->settings.precision);
+    scribe->regroups = trace->settings.group == GROUP_CPU || trace->settings.group == GROUP_NUMA;
+    for (size_t id = 0; id < FUNCTION_LIMIT; id++)
+        scribe->always_sized[id] = moves_data(&functions[id]);
+    lines_open(&scribe->lines, trace->settings.precision, output);
     lines_comment(&scribe->lines, "This file was generated by Rankline");
     for (size_t i = 0; !trace->complete && i < trace->note_count; i++)
         lines_comment(&scribe->lines, trace->notes[i]);
@@ -323,16 +303,13 @@ static void scribe_close(struct scribe *scribe)
     free(scribe);
 }
 
-bool scribe_play(struct trace *trace, const struct view *view, const struct share *share,
+bool scribe_play(struct trace *trace, const struct view *view, struct chunk_output output,
                  struct failure *failure)
 {
-    struct scribe *scribe = scribe_open(trace);
-    scribe->share = *share;
-    scribe->muted = share->first != 0;
-    struct sink sink = {scribe,   on_thread_begin, on_thread_end, on_enter,
-                        on_leave, on_send,         on_receive,    .migrate = on_migrate};
+    struct scribe *scribe = scribe_open(trace, output);
+    struct sink sink = {scribe,  on_thread_begin, on_thread_end,         on_enter,        on_leave,
+                        on_send, on_receive,      .migrate = on_migrate, .outlined = true};
     bool played = view_play(trace, view, &sink, failure);
-    end_chunk(scribe, true);
     scribe_close(scribe);
     return played;
 }

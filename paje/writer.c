@@ -3,9 +3,9 @@
 #include "base/output.h"
 #include "paje/scribe.h"
 
-static void write_chunk(void *context, struct chunk chunk)
+static void write_chunk(void *context, char_array *text)
 {
-    fwrite(chunk.text, 1, chunk.length, context);
+    fwrite(text->items, 1, text->count, context);
 }
 
 bool paje_write(struct trace *trace, const struct view *view, const char *path,
@@ -16,9 +16,9 @@ bool paje_write(struct trace *trace, const struct view *view, const char *path,
         return false;
     /* What goes into a pipe cannot be taken back, so there the guess is settled first. */
     if (trace->provisional && !output.temporary)
-        trace_play(trace, &(struct sink){0}, failure);
+        trace_play(trace, &(struct sink){.outlined = true}, failure);
     bool provisional = trace->provisional;
-    if (scribe_play(trace, view, &(struct share){0, 1, write_chunk, output.file}, failure))
+    if (scribe_play(trace, view, (struct chunk_output){write_chunk, output.file}, failure))
         return output_commit(&output, failure);
     output_discard(&output);
     return provisional && !trace->provisional && paje_write(trace, view, path, failure);

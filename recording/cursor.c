@@ -1,23 +1,6 @@
-#include "recording/decoder.h"
-#include "recording/window.h"
+#include "recording/cursor.h"
 
 #include <inttypes.h>
-
-struct cursor {
-    struct window window;
-    struct time_scale scale;
-    uint64_t ticks;
-    int64_t time;
-    uint32_t depth;
-    bool gap_due;
-    struct decoder decoder;
-    uint16_t open_calls[MAX_NESTING];
-
-    struct recorded_rank *rank;
-    const struct stored_block *next_block, *blocks_end;
-    uint32_t next_sequence;
-    uint64_t progress;
-};
 
 struct cursor *cursor_open(struct recording *recording, int32_t rank, uint32_t thread)
 {
@@ -69,6 +52,7 @@ static void cursor_pass_damage(struct cursor *cursor, const char *cause)
 static void cursor_enter_block(struct cursor *cursor)
 {
     const struct stored_block *block = cursor->next_block++;
+    cursor->before.step = NULL;
     if (block->header.sequence != cursor->next_sequence) {
         if (!cursor->window.files->damaged)
             recording_note(&cursor->window.reader->recording, "%s is damaged: blocks are missing",
@@ -87,6 +71,7 @@ static inline bool cursor_view(struct cursor *cursor)
 {
     struct window *window = &cursor->window;
     if (window->step == window->steps_end && window->steps_beyond) {
+        cursor->before.step = NULL;
         const char *fault = window_slide(window);
         if (fault)
             cursor_pass_damage(cursor, fault);
@@ -184,7 +169,7 @@ static inline enum reading cursor_read(struct cursor *cursor, struct record *rec
     case STORED_MARK:
         return cursor_read_timed(cursor, words, ticks, record);
     case STORED_LAPSE:
-        cursor->ticks += (uint64_t)ticks << head_code(*words) % 64;
+        cursor->ticks += lapse_ticks(*words, ticks);
         return READ_ONWARD;
     case STORED_LIST:
         return window_holds_list(&cursor->window, words) && decode_list(&cursor->decoder, words)
@@ -217,6 +202,7 @@ static bool cursor_give_gap(struct cursor *cursor, struct record *record)
 
 bool cursor_next(struct cursor *cursor, struct record *record)
 {
+    cursor->before = (struct cursor_place){cursor->window.step, cursor->ticks, cursor->time};
     for (;;) {
         if (cursor->gap_due)
             return cursor_give_gap(cursor, record);

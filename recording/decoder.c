@@ -1,45 +1,12 @@
 #include "recording/decoder.h"
 
+#include "recording/fields.h"
 #include "recording/interning.h"
 
 enum {
     /* Ids count up from 1, but those of a damaged block are skipped. */
     MAX_ID_LEAP = 1 << 16,
 };
-
-static uint64_t take64(const uint32_t **words)
-{
-    uint64_t value;
-    memcpy(&value, *words, sizeof value);
-    *words += 2;
-    return value;
-}
-
-static int32_t take32(const uint32_t **words)
-{
-    return (int32_t)(*(*words)++);
-}
-
-static int32_t own_rank(const struct decoder *decoder, int32_t rank)
-{
-    if (rank >= 0)
-        return rank;
-    if (rank == decoder->constants.any_source)
-        return RANK_ANY;
-    if (rank == decoder->constants.proc_null)
-        return RANK_NULL;
-    return rank == decoder->constants.root ? RANK_ROOT : RANK_UNKNOWN;
-}
-
-static int32_t own_tag(const struct decoder *decoder, int32_t tag)
-{
-    return tag == decoder->constants.any_tag ? TAG_ANY : tag;
-}
-
-uint32_t decoder_site(const struct decoder *decoder, uint32_t own_id)
-{
-    return own_id < decoder->sites.count ? decoder->sites.items[own_id] : 0;
-}
 
 void *decoder_arena(struct decoder *decoder, size_t bytes)
 {
@@ -128,74 +95,32 @@ bool decode_definition(struct decoder *decoder, const uint32_t *words)
     return true;
 }
 
-static uint64_t own_request(const struct decoder *decoder, uint64_t handle)
-{
-    return handle == decoder->constants.null_request ? 0 : handle;
-}
-
 static uint32_t request_count(const struct decoder *decoder)
 {
-    return (uint32_t)decoder->lists[LIST_REQUESTS].count >> (decoder->constants.request_words - 1);
+    return decoder_request_count(decoder, (uint32_t)decoder->lists[LIST_REQUESTS].count);
 }
 
 static const uint64_t *take_requests(const struct decoder *decoder, uint64_t *handles)
 {
-    const uint32_t *words = decoder->lists[LIST_REQUESTS].items;
-    bool wide = decoder->constants.request_words == 2;
-    for (uint32_t at = 0, count = request_count(decoder); at < count; at++)
-        handles[at] = own_request(decoder, wide ? take64(&words) : *words++);
+    decode_requests(decoder, decoder->lists[LIST_REQUESTS].items, request_count(decoder), handles);
     return handles;
 }
 
 void decode_entry(struct decoder *decoder, const uint32_t *words, struct entry *entry)
 {
-    uint32_t fields = head_upper(*words);
-    *entry = (struct entry){.fields = fields,
-                            .site = decoder_site(decoder, words[1]),
-                            .dest = RANK_UNKNOWN,
-                            .source = RANK_UNKNOWN,
-                            .root = RANK_UNKNOWN};
-    words += 2;
-    if (fields & FIELD_OBJECT)
-        entry->object = take64(&words);
-    if (fields & FIELD_TO) {
-        entry->dest = own_rank(decoder, take32(&words));
-        entry->send_tag = take32(&words);
-    }
-    if (fields & FIELD_FROM) {
-        entry->source = own_rank(decoder, take32(&words));
-        entry->receive_tag = own_tag(decoder, take32(&words));
-    }
-    if (fields & FIELD_ROOT)
-        entry->root = own_rank(decoder, take32(&words));
-    if (fields & FIELD_VALUE)
-        entry->value = take32(&words);
-    if (fields & FIELD_PLACE)
-        entry->place = *words++;
-    if (fields & FIELD_REQUEST) {
+    decode_entry_fields(decoder, words, head_upper(*words), entry);
+    if (entry->fields & FIELD_REQUEST) {
         uint64_t *request = decoder_arena(decoder, sizeof *request);
-        *request = own_request(decoder, take64(&words));
+        *request = decode_only_request(decoder, words);
         entry->fields &= ~(uint32_t)FIELD_REQUEST;
         entry->request_count = 1;
         entry->requests = request;
-        decoder_drop_lists(decoder);
     } else if (decoder->pending) {
         entry->request_count = request_count(decoder);
         entry->requests =
             take_requests(decoder, decoder_arena(decoder, (size_t)entry->request_count * 8));
-        decoder_drop_lists(decoder);
     }
-}
-
-static struct completion own_status(const struct decoder *decoder, uint32_t index,
-                                    const struct stored_status *status)
-{
-    return (struct completion){.index = index,
-                               .flags = (uint32_t)(status->bytes_and_flags >> STATUS_FLAG_SHIFT),
-                               .source = own_rank(decoder, status->source),
-                               .tag = own_tag(decoder, status->tag),
-                               .bytes = status->bytes_and_flags &
-                                        ((UINT64_C(1) << STATUS_FLAG_SHIFT) - 1)};
+    decoder_drop_lists(decoder);
 }
 
 static void *carve(char **arena, size_t count, size_t size)
@@ -231,7 +156,7 @@ static struct rank_list take_ranks(const struct decoder *decoder, enum list_kind
     uint32_t count = list_length(decoder, kind, 1);
     int32_t *ranks = carve(arena, count, sizeof *ranks);
     for (uint32_t at = 0; at < count; at++)
-        ranks[at] = own_rank(decoder, (int32_t)decoder->lists[kind].items[at]);
+        ranks[at] = decode_rank(decoder, (int32_t)decoder->lists[kind].items[at]);
     return (struct rank_list){count, ranks};
 }
 
@@ -249,10 +174,8 @@ static void take_completions(const struct decoder *decoder, struct outcome *outc
     const struct stored_completion *stored = (const void *)decoder->lists[LIST_COMPLETIONS].items;
     outcome->completion_count = list_length(decoder, LIST_COMPLETIONS, WORDS_OF(*stored));
     struct completion *completions = carve(arena, outcome->completion_count, sizeof *completions);
-    for (uint32_t at = 0, index = 0; at < outcome->completion_count; at++, index++) {
-        index += stored[at].skipped;
-        completions[at] = own_status(decoder, index, &stored[at].status);
-    }
+    for (uint32_t at = 0, next_index = 0; at < outcome->completion_count; at++)
+        completions[at] = decode_completion(decoder, &stored[at], &next_index);
     outcome->completions = completions;
 }
 
@@ -287,28 +210,9 @@ static bool take_outcome_lists(struct decoder *decoder, struct outcome *outcome)
 bool decode_outcome(struct decoder *decoder, const uint32_t *words, struct outcome *outcome)
 {
     /* Copied, since the compiler would clear it with a string instruction that is slow to start. */
-    static const struct outcome blank = {.status.source = RANK_UNKNOWN};
-    uint32_t fields = head_upper(*words++);
+    static const struct outcome blank;
     memcpy(outcome, &blank, sizeof blank);
-    outcome->fields = fields;
-    if (fields & FIELD_PLACE)
-        outcome->place = *words++;
-    if (fields & FIELD_ERROR)
-        outcome->error = take32(&words);
-    if (fields & FIELD_SENT)
-        outcome->sent = take64(&words);
-    if (fields & FIELD_RECEIVED)
-        outcome->received = take64(&words);
-    if (fields & FIELD_STATUS) {
-        outcome->status = own_status(decoder, 0, (const struct stored_status *)words);
-        words += WORDS_OF(struct stored_status);
-    }
-    if (fields & FIELD_CREATED)
-        outcome->created = take64(&words);
-    if (fields & FIELD_REQUEST)
-        outcome->request = own_request(decoder, take64(&words));
-    if (fields & FIELD_KEY)
-        outcome->key = take64(&words);
+    decode_outcome_fields(decoder, words, head_upper(*words), outcome);
     return !decoder->pending || take_outcome_lists(decoder, outcome);
 }
 
@@ -318,8 +222,8 @@ bool decode_mark(struct decoder *decoder, const uint32_t *words, struct mark *ma
     if (kind < MARK_SLEEP_IN || kind > MARK_SKIPPED)
         return false;
     const uint32_t *value = words + 2;
-    *mark = (struct mark){(enum mark_kind)kind, decoder_site(decoder, words[1]), take64(&value),
-                          take_text(decoder)};
+    *mark = (struct mark){(enum mark_kind)kind, decoder_site(decoder, words[1]),
+                          words_take_wide(&value), take_text(decoder)};
     if (!mark->text && (kind == MARK_REGION_IN || kind == MARK_CATEGORY))
         mark->text = "";
     decoder_drop_lists(decoder);

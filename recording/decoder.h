@@ -27,7 +27,11 @@ void decode_entry(struct decoder *decoder, const uint32_t *words, struct entry *
 bool decode_outcome(struct decoder *decoder, const uint32_t *words, struct outcome *outcome);
 bool decode_mark(struct decoder *decoder, const uint32_t *words, struct mark *mark);
 
-uint32_t decoder_site(const struct decoder *decoder, uint32_t own_id);
+static inline uint32_t decoder_site(const struct decoder *decoder, uint32_t own_id)
+{
+    return own_id < decoder->sites.count ? decoder->sites.items[own_id] : 0;
+}
+
 /* Room for what the next record points to. */
 void *decoder_arena(struct decoder *decoder, size_t bytes);
 void decoder_drop_lists(struct decoder *decoder);

@@ -197,6 +197,11 @@ static inline uint32_t head_upper(uint32_t head)
     return head >> 16;
 }
 
+static inline uint64_t lapse_ticks(uint32_t head, uint64_t ticks)
+{
+    return ticks << head_code(head) % 64;
+}
+
 /* These lie among 4-byte words. */
 #define AMONG_WORDS __attribute__((packed, aligned(4), may_alias))
 #define WORDS_OF(type) ((uint32_t)(sizeof(type) / 4))

@@ -1,5 +1,7 @@
 #include "recording/interning.h"
 
+#include "base/parcel.h"
+
 struct interned_module {
     struct recorded_module module;
     uint8_t build_id[];
@@ -54,6 +56,43 @@ const struct recorded_site *recording_site(const struct recording *recording, ui
 {
     const struct reader *reader = reader_of(recording);
     return site && site <= reader->sites.count ? reader->sites.items[site - 1] : NULL;
+}
+
+void recording_pack_sites(const struct recording *recording, uint32_t *last, char_array *parcel)
+{
+    for (const struct recorded_site *site; (site = recording_site(recording, *last + 1)); ++*last) {
+        parcel_put_number(parcel, site->depth);
+        for (const struct recorded_frame *frame = site->frames; frame < site->frames + site->depth;
+             frame++) {
+            parcel_put_number(parcel, frame->address);
+            parcel_put_number(parcel, frame->module != NULL);
+            if (!frame->module)
+                continue;
+            parcel_put_text(parcel, frame->module->path);
+            parcel_put_number(parcel, frame->module->build_id_size);
+            parcel_put(parcel, frame->module->build_id, frame->module->build_id_size);
+        }
+    }
+}
+
+uint32_t recording_adopt_site(struct recording *recording, const char **at)
+{
+    struct recorded_frame frames[MAX_FRAMES] = {0};
+    uint32_t depth = (uint32_t)parcel_take_number(at);
+    for (uint32_t i = 0; i < depth; i++) {
+        frames[i].address = parcel_take_number(at);
+        if (!parcel_take_number(at))
+            continue;
+        const char *path = recording_text(recording, parcel_take_text(at));
+        uint32_t size = (uint32_t)parcel_take_number(at);
+        frames[i].module = intern_module(reader_of(recording), path, parcel_take(at, size), size);
+    }
+    return intern_site(reader_of(recording), frames, depth);
+}
+
+const char *recording_text(struct recording *recording, const char *text)
+{
+    return intern_text(reader_of(recording), text, MAX_TEXT_BYTES);
 }
 
 void interning_free(struct reader *reader)

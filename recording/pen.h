@@ -4,11 +4,8 @@
 #ifndef RECORDING_PEN_H
 #define RECORDING_PEN_H
 
+#include "base/inline.h"
 #include "recording/format.h"
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 struct pen {
     enum {

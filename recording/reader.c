@@ -29,16 +29,24 @@ void recording_note(struct recording *recording, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(note.text, sizeof note.text, format, arguments);
     va_end(arguments);
-    const char *text = recording->note_count < MAX_NOTES
-                           ? note.text
-                           : "more faults of the recording are not listed";
-    for (size_t at = 0; at < recording->note_count; at++)
-        if (strcmp(recording->notes[at], text) == 0)
-            return;
-    size_t *capacity = &reader_of(recording)->note_capacity;
-    if (recording->note_count == *capacity)
-        recording->notes = array_grow(recording->notes, capacity, *capacity + 1, sizeof(char *));
-    recording->notes[recording->note_count++] = string_copy(text);
+    static const char more[] = "more faults of the recording are not listed";
+    size_t count = recording->note_count < MAX_NOTES ? recording->note_count : MAX_NOTES;
+    bool is_more = strcmp(note.text, more) == 0;
+    size_t at = is_more ? count : 0;
+    while (at < count && strverscmp(recording->notes[at], note.text) < 0)
+        at++;
+    if (at < count && strcmp(recording->notes[at], note.text) == 0)
+        return;
+    if (!recording->notes)
+        recording->notes = memory_zeroed(MAX_NOTES + 1, sizeof(char *));
+    free(recording->notes[MAX_NOTES]);
+    memmove(recording->notes + at + 1, recording->notes + at, (count - at) * sizeof(char *));
+    recording->notes[at] = string_copy(note.text);
+    recording->note_count = count + 1;
+    if (count == MAX_NOTES) {
+        free(recording->notes[MAX_NOTES]);
+        recording->notes[MAX_NOTES] = string_copy(more);
+    }
 }
 
 static int is_events_file(const struct dirent *entry)

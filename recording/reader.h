@@ -4,6 +4,7 @@
 #define RECORDING_READER_H
 
 #include "base/failure.h"
+#include "base/memory.h"
 #include "recording/record.h"
 
 enum ending {
@@ -65,7 +66,7 @@ struct recording {
     uint64_t stored_bytes;   /* size of all blocks */
     uint64_t call_count;     /* about how many calls and folds they hold */
     /* Sentences for the user on what is damaged or cut short, each naming the file and cause.
-     * Reading may add some; none is added twice. */
+     * Reading may add some. They are sorted, so the order of reading does not show. */
     size_t note_count;
     char **notes;
 };
@@ -74,8 +75,18 @@ struct recording {
 struct recording *recording_open(const char *path, struct failure *failure);
 void recording_close(struct recording *recording);
 
+/* Adds to the notes, unless the same sentence is there. */
+void recording_note(struct recording *recording, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Ids are handed out as cursors meet the sites, and last until the recording is closed. */
 const struct recorded_site *recording_site(const struct recording *recording, uint32_t site);
+/* For another process: adds the sites after `*last`, and sets that to the last of them. */
+void recording_pack_sites(const struct recording *recording, uint32_t *last, char_array *parcel);
+/* Takes the next of them, and returns our id for it. */
+uint32_t recording_adopt_site(struct recording *recording, const char **at);
+/* The recording's own copy of a text, which lasts until it is closed. */
+const char *recording_text(struct recording *recording, const char *text);
 /* The rank for a process number in a member list of `rank`, or RANK_UNKNOWN. */
 int32_t recording_rank(const struct recording *recording, int32_t rank, int32_t process);
 

@@ -2,6 +2,7 @@
 #ifndef RECORDING_READER_STATE_H
 #define RECORDING_READER_STATE_H
 
+#include "base/inline.h"
 #include "base/map.h"
 #include "recording/rank_files.h"
 #include "recording/unpacker.h"
@@ -25,7 +26,6 @@ struct reader_rank {
 struct reader {
     struct recording recording; /* first, so that each can be found from the other */
     struct reader_rank *ranks;
-    size_t note_capacity;
     struct map strangers; /* (rank, its process number) to the stranger's recorded_rank */
 
     struct map texts, modules, site_ids; /* by hash of the contents */
@@ -56,15 +56,15 @@ static inline int64_t time_clamp(__int128 time, int64_t least)
 static inline int64_t time_of_raw(const struct time_scale *scale, uint64_t raw)
 {
     __int128 steps = (int64_t)(raw - scale->raw_origin);
-    return time_clamp(scale->origin + (steps * (int64_t)scale->step >> 32), 0);
+    uint64_t time = (uint64_t)scale->origin + (uint64_t)(steps * (int64_t)scale->step >> 32);
+    if (UNLIKELY(time > RECORD_TIME_LIMIT))
+        return (int64_t)time < 0 ? 0 : RECORD_TIME_LIMIT;
+    return (int64_t)time;
 }
 
 static inline int64_t time_of_ticks(const struct time_scale *scale, uint64_t ticks)
 {
     return time_of_raw(scale, ticks << scale->shift);
 }
-
-void recording_note(struct recording *recording, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -153,6 +153,9 @@ struct mark {
     const char *text; /* or NULL */
 };
 
+/* Keeps sums and differences of a forged recording's times from overflowing. */
+#define RECORD_TIME_LIMIT (INT64_MAX / 8)
+
 struct record {
     enum record_kind kind;
     enum function_id function; /* of ENTER and LEAVE */

@@ -15,6 +15,10 @@ struct team_file {
     char path[PATH_MAX];
 };
 
+struct team_message {
+    MPI_Request request;
+};
+
 static int piece(size_t size, size_t done)
 {
     return size - done < PIECE_BYTES ? (int)(size - done) : PIECE_BYTES;
@@ -31,6 +35,43 @@ static void team_receive(int from, void *data, size_t size)
     for (size_t done = 0; done < size; done += PIECE_BYTES)
         MPI_Recv((char *)data + done, piece(size, done), MPI_BYTE, from, 0, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
+}
+
+static struct team_message *team_post(int to, const void *data, size_t size)
+{
+    struct team_message *message = malloc(sizeof *message);
+    if (!message || size > PIECE_BYTES) {
+        fprintf(stderr, "rankline: %s; leave --mpi out\n",
+                message ? "a message between the processes is over 1 GiB" : "out of memory");
+        MPI_Abort(MPI_COMM_WORLD, 2);
+    }
+    MPI_Isend(data, (int)size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &message->request);
+    return message;
+}
+
+static bool team_is_sent(struct team_message *message, bool waits)
+{
+    int sent = true;
+    if (waits)
+        MPI_Wait(&message->request, MPI_STATUS_IGNORE);
+    else
+        MPI_Test(&message->request, &sent, MPI_STATUS_IGNORE);
+    if (sent)
+        free(message);
+    return sent;
+}
+
+static size_t team_peek(int from, bool waits)
+{
+    MPI_Status status;
+    int found = true, size = 0;
+    if (waits)
+        MPI_Probe(from, 0, MPI_COMM_WORLD, &status);
+    else
+        MPI_Iprobe(from, 0, MPI_COMM_WORLD, &found, &status);
+    if (found)
+        MPI_Get_count(&status, MPI_BYTE, &size);
+    return (size_t)size;
 }
 
 static void team_broadcast(int root, void *data, size_t size)
@@ -76,13 +117,9 @@ static struct team_file *file_open(const char *path, struct failure *failure)
         return NULL;
     }
     snprintf(file->path, sizeof file->path, "%s", path);
-    int code = MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
-                             &file->handle);
-    if (team_agree(file_check(code, path, failure), failure)) {
-        if (team_agree(file_check(MPI_File_set_size(file->handle, 0), path, failure), failure))
-            return file;
-        MPI_File_close(&file->handle);
-    }
+    int code = MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_WRONLY, MPI_INFO_NULL, &file->handle);
+    if (team_agree(file_check(code, path, failure), failure))
+        return file;
     free(file);
     return NULL;
 }
@@ -117,6 +154,9 @@ static void start(struct team *team)
 {
     *team = (struct team){.send = team_send,
                           .receive = team_receive,
+                          .post = team_post,
+                          .is_sent = team_is_sent,
+                          .peek = team_peek,
                           .broadcast = team_broadcast,
                           .all_gather = team_all_gather,
                           .agree = team_agree,

@@ -1,5 +1,5 @@
-/* Who acts next: a binary heap of numbers by time, the lower number first at equal times. A zeroed
- * agenda is empty. */
+/* Who acts next: a tournament of numbers by time, the lower number first at equal times. A change
+ * replays one path, whose places are known beforehand and which takes no branch. */
 #ifndef TIMELINE_AGENDA_H
 #define TIMELINE_AGENDA_H
 
@@ -8,13 +8,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define AGENDA_NEVER (INT64_MAX - 1)
+
 struct turn {
     int64_t time;
-    uint32_t who;
+    uint64_t who;
 };
 
 struct agenda {
-    ARRAY(struct turn) turns; /* the earliest is first */
+    size_t width; /* a power of two */
+    /* Node 1 has the earliest turn of all, node n that of nodes 2n and 2n + 1, and node
+     * width + who its own. */
+    struct turn *nodes;
 };
 
 static inline bool turn_precedes(struct turn one, struct turn other)
@@ -22,33 +27,57 @@ static inline bool turn_precedes(struct turn one, struct turn other)
     return one.time - (one.who < other.who) < other.time;
 }
 
-static inline void agenda_add(struct agenda *agenda, struct turn turn)
+/* For the numbers below `count`, none of which has a turn yet. Free its nodes. */
+static inline struct agenda agenda_make(size_t count)
 {
-    size_t at = agenda->turns.count;
-    ARRAY_PUSH(agenda->turns, turn);
-    struct turn *turns = agenda->turns.items;
-    for (; at && turn_precedes(turn, turns[(at - 1) / 2]); at = (at - 1) / 2)
-        turns[at] = turns[(at - 1) / 2];
-    turns[at] = turn;
+    struct agenda agenda = {1, NULL};
+    while (agenda.width < count)
+        agenda.width *= 2;
+    agenda.nodes = memory_resize(NULL, 2 * agenda.width, sizeof *agenda.nodes);
+    for (size_t node = 0; node < 2 * agenda.width; node++)
+        agenda.nodes[node] = (struct turn){AGENDA_NEVER, 0};
+    return agenda;
 }
 
-static inline void agenda_replace_first(struct agenda *agenda, struct turn turn)
+static inline struct turn agenda_first(const struct agenda *agenda)
 {
-    struct turn *turns = agenda->turns.items;
-    size_t count = agenda->turns.count, at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        if (child + 1 < count)
-            child += turn_precedes(turns[child + 1], turns[child]);
-        if (!turn_precedes(turns[child], turn))
-            break;
-        turns[at] = turns[child];
+    return agenda->nodes[1];
+}
+
+static inline bool agenda_is_empty(const struct agenda *agenda)
+{
+    return agenda_first(agenda).time == AGENDA_NEVER;
+}
+
+/* Replaces that number's turn, and returns the first. */
+static inline struct turn agenda_set(struct agenda *agenda, struct turn turn)
+{
+    /* Counted in bytes, which saves a third of the instructions. */
+    const size_t size = sizeof turn;
+    char *nodes = (char *)agenda->nodes;
+    for (size_t at = (agenda->width + turn.who) * size; at > size; at = at / 2 & -size) {
+        *(struct turn *)(nodes + at) = turn;
+        struct turn rival = *(const struct turn *)(nodes + (at ^ size));
+        int64_t rival_time = rival.time - (rival.who < turn.who);
+        turn.who = __builtin_expect_with_probability(rival_time < turn.time, 1, 0.5) ? rival.who
+                                                                                     : turn.who;
+        turn.time = rival.time < turn.time ? rival.time : turn.time;
     }
-    turns[at] = turn;
+    return agenda->nodes[1] = turn;
 }
 
-static inline void agenda_drop_first(struct agenda *agenda)
+static inline void agenda_drop(struct agenda *agenda, uint64_t who)
 {
-    agenda_replace_first(agenda, agenda->turns.items[--agenda->turns.count]);
+    agenda_set(agenda, (struct turn){AGENDA_NEVER, who});
+}
+
+/* The first among those whose numbers are near `who`, in a share of 1 in 2^level of them all. The
+ * higher the level, the later its turn is likely to be. */
+static inline uint64_t agenda_first_near(const struct agenda *agenda, uint64_t who, unsigned level)
+{
+    return agenda
+        ->nodes[(agenda->width + who) >> ((unsigned)__builtin_ctzll(agenda->width) - level)]
+        .who;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "timeline/calls.h"
 
 #include "base/hash.h"
+#include "timeline/courier.h"
 #include "timeline/matching.h"
 #include "timeline/states.h"
 
@@ -14,7 +15,7 @@ static void describe_arguments(struct strand *strand, const struct entry *entry,
     state->site = entry->site;
     state->value = entry->value;
     if (entry->fields & FIELD_TO) {
-        state->dest = entry->dest == RANK_ANY ? RANK_UNKNOWN : member_peer(frame->on, entry->dest);
+        state->dest = member_destination(frame->on, entry->dest);
         state->send_tag = entry->send_tag;
     }
     if (entry->fields & FIELD_FROM) {
@@ -24,8 +25,7 @@ static void describe_arguments(struct strand *strand, const struct entry *entry,
         state->any_tag = entry->receive_tag == TAG_ANY;
     }
     if (entry->fields & FIELD_ROOT)
-        state->root =
-            entry->root == RANK_ROOT ? strand->thread.rank : member_peer(frame->on, entry->root);
+        state->root = member_root(frame->on, entry->root, strand->thread.rank);
 }
 
 void calls_describe_outcome(struct frame *frame, const struct outcome *outcome, enum role role)
@@ -33,10 +33,8 @@ void calls_describe_outcome(struct frame *frame, const struct outcome *outcome, 
     struct state *state = &frame->state;
     state->error = outcome->error;
     state->fruitless = outcome->fields & FIELD_FRUITLESS;
-    if (outcome->sent || role == ROLE_SENDRECV)
-        state->bytes = outcome->sent;
-    else if (role != ROLE_START)
-        state->bytes = outcome->fields & FIELD_STATUS ? outcome->status.bytes : outcome->received;
+    if (outcome->sent || role != ROLE_START)
+        state->bytes = outcome_bytes(outcome, role);
     if (outcome->fields & FIELD_STATUS && state->any_source)
         state->source = member_peer(frame->on, outcome->status.source);
     if (outcome->fields & FIELD_STATUS && state->any_tag)
@@ -49,8 +47,7 @@ static const struct outcome *foresee_outcome(struct strand *strand, enum role ro
     struct frame *frame = strand->top;
     frame->foreseen = strand->next && strand->next->kind == RECORD_LEAVE;
     if (!frame->foreseen)
-        return map_get(&strand->process->play->findings->outcomes, (uint64_t)strand->thread.rank,
-                       frame->step);
+        return map_get(&strand->process->findings->outcomes, frame->step, 0);
     bool may_receive = role == ROLE_RECEIVE || role == ROLE_SENDRECV || role == ROLE_COMPLETE ||
                        role == ROLE_PEEK || role == ROLE_MATCHED_RECEIVE;
     frame->state.end = states_foresee(strand, may_receive);
@@ -87,7 +84,7 @@ static void pair_partitioned(struct task *task)
     uint64_t channel = hash_mix(hash_mix(0, (uint32_t)activity->peer), (uint32_t)activity->tag);
     uint64_t *made =
         map_ensure(&task->on->occurrences, channel, activity->role + 1U, sizeof(uint64_t));
-    task->context = hash_mix(task->context, ++*made);
+    task->channel.context = hash_mix(task->channel.context, ++*made);
 }
 
 static void begin_task(struct strand *strand, enum role role, uint64_t ordinal,
@@ -254,7 +251,8 @@ void calls_enter(struct strand *strand, const struct record *record)
     frame->state.awaited = (struct activity_list){0};
     for (size_t i = 0; i < frame->started.activities.count; i++) {
         struct task *task = task_at(&frame->started, i);
+        bool unsized = !frame->foreseen && task->post_function == task->activity.function;
         if (task->activity.role == ROLE_SEND && task->activity.message)
-            matching_send(strand, task);
+            strand->process->play->courier->send(strand, task, unsized);
     }
 }

@@ -90,4 +90,14 @@ static inline int32_t member_peer(const struct member *member, int32_t rank)
     return member->peers.ranks[rank];
 }
 
+static inline int32_t member_destination(const struct member *member, int32_t rank)
+{
+    return rank == RANK_ANY ? RANK_UNKNOWN : member_peer(member, rank);
+}
+
+static inline int32_t member_root(const struct member *member, int32_t root, int32_t own_rank)
+{
+    return root == RANK_ROOT ? own_rank : member_peer(member, root);
+}
+
 #endif

@@ -7,8 +7,8 @@
 #define TIMELINE_FINDINGS_H
 
 #include "base/map.h"
-#include "recording/record.h"
 #include "timeline/bits.h"
+#include "timeline/timeline.h"
 
 /* Where a wildcard receive took its message from, if a later receive got ahead of it there. */
 struct resolution {
@@ -21,6 +21,9 @@ struct rank_findings {
     struct bits unmatched; /* nothing in the recording is seen to be their other end */
     ARRAY(struct resolution) resolutions;
     size_t sorted_resolutions; /* these are in order; the rest are new in this survey */
+    /* By step of entry: the outcomes, without lists, that do not follow their entry at once, since
+     * other records nest inside the call or it never returned. */
+    struct map outcomes;
 };
 
 /* Where a thread was first seen to run. */
@@ -31,11 +34,19 @@ struct placement {
 struct findings {
     struct rank_findings *ranks;
     struct placement *placements; /* by thread.index */
-    /* By rank and step of entry: the outcomes, without lists, that do not follow their entry at
-     * once, since other records nest inside the call or it never returned. */
-    struct map outcomes;
-    bool grew;           /* a pass learned something that would have changed its events */
+    bool grew;                    /* a pass learned something that would have changed its events */
     bool early_receives; /* some receive would come before its send unless it is held back */
 };
+
+struct findings findings_open(const struct trace *trace);
+void findings_close(struct findings *findings, const struct trace *trace);
+
+/* One rank's findings for another process, with either the resolutions of earlier surveys or the
+ * new ones. */
+void findings_pack(const struct findings *findings, const struct trace *trace, int32_t rank,
+                   bool old_resolutions, char_array *parcel);
+/* Adds them to ours. */
+void findings_merge(struct findings *findings, const struct trace *trace, int32_t rank,
+                    const char **at);
 
 #endif

@@ -1,12 +1,15 @@
 /* One pass through a recording: the state that the parts of timeline/ share while it runs.
  *
- * play.c merges the ranks by time, and process.c a rank's threads; states.c keeps each thread's
- * stack; calls.c and returns.c give MPI calls their meaning; tasks.c follows activities; matching.c
- * pairs sends with receives. */
+ * Within a rank, process.c merges its threads; states.c keeps each thread's stack; calls.c and
+ * returns.c give MPI calls their meaning; tasks.c follows activities; matching.c orders receives.
+ * Between ranks, turns.h merges them by time, and mail.c pairs sends with receives. A full play
+ * (play.c) does both at once. An outline (outline.h) keeps the two apart. */
 #ifndef TIMELINE_PLAY_H
 #define TIMELINE_PLAY_H
 
+#include "base/inline.h"
 #include "timeline/agenda.h"
+#include "timeline/channel.h"
 #include "timeline/clocks.h"
 #include "timeline/communicators.h"
 #include "timeline/findings.h"
@@ -52,6 +55,7 @@ struct strand {
     bool begun, ended;
     bool in_gap;            /* computing since `time` */
     int64_t time, raw_time; /* of its last event */
+    int64_t raw_entry;      /* of the call that returns */
     int64_t due, raw_due;   /* of its next one, if nothing holds the rank back */
     struct record records[2];
     struct frame floor;
@@ -63,8 +67,16 @@ enum {
 
 /* A wildcard receive that nothing completed, so that no status tells which message it took. */
 struct lost_wildcard {
-    int32_t source, tag;
-    uint64_t context, ordinal;
+    struct channel channel;
+    uint64_t ordinal;
+};
+
+/* A rank, as the mail sees it. */
+struct mailbox {
+    bool closed;
+    struct envelope **awaited; /* the claim that it is held back for; or NULL */
+    int64_t held_since;
+    ARRAY(struct lost_wildcard) lost_wildcards;
 };
 
 /* A rank. */
@@ -86,10 +98,9 @@ struct process {
     struct requests requests;
     struct map probed;    /* message handles, to the task that matched the message */
     struct ring *pending; /* the tasks of its active requests */
-    struct task *awaited; /* the receive whose send it is held back for */
+    struct map lines;     /* by channel, the receives that have claimed nothing yet */
     /* By a hash of the channel: the last-posted receive that has been given its message. */
     uint64_t latest[OVERTAKING_BUCKETS];
-    ARRAY(struct lost_wildcard) lost_wildcards;
 };
 
 struct tally {
@@ -115,28 +126,54 @@ struct play {
     int64_t end; /* the latest that `now` has been */
     int64_t threshold;
     bool shown[FUNCTION_LIMIT];
+    bool corrects_clocks;
+
+    /* Between the ranks. An outliner has none of this. */
+    struct agenda agenda; /* of the ranks that are not held back */
+    ARRAY(int32_t) woken; /* ranks to put back on it */
+    struct mailbox *mailboxes;
+    struct map channels;
+    struct pool envelope_pool;
+
+    /* Within each rank. A merger of outlines has none of this. */
     struct process *processes;
     struct strand *strands;
-    struct agenda agenda; /* of the processes that are not held back */
-    ARRAY(int32_t) woken; /* ranks to put back on it */
+    const struct courier *courier;
     struct communicators communicators;
-    struct map channels;
-    struct pool task_pool, request_pool, envelope_pool, channel_pool;
+    struct pool task_pool, request_pool;
 };
 
 /* Runs the pass, and frees all that it allocated. */
 void play_run(struct play *play);
 
-/* Keeps sums and differences of a forged recording's times from overflowing. */
 static inline int64_t raw_time_bounded(int64_t raw)
 {
-    const int64_t limit = INT64_MAX / 8;
+    const int64_t limit = RECORD_TIME_LIMIT;
     return raw > limit ? limit : raw < -limit ? -limit : raw;
+}
+
+static inline bool play_fits_clocks(const struct play *play)
+{
+    return play->pass == PASS_SURVEY && play->trace->host_count > 1;
+}
+
+/* A host's raw time, as a time of the trace. */
+static inline int64_t play_time(const struct play *play, uint32_t host, int64_t raw)
+{
+    return (play->corrects_clocks ? clocks_correct(play->clocks, host, raw) : raw) - play->origin;
 }
 
 static inline int64_t play_not_before_now(const struct play *play, int64_t time)
 {
     return time > play->now ? time : play->now;
+}
+
+/* When something that is due will happen, or -1 if the rank may be held back before. */
+static inline int64_t play_foresee(const struct play *play, int64_t due, bool may_be_held)
+{
+    return may_be_held && play->mailboxes && play->findings->early_receives
+               ? -1
+               : play_not_before_now(play, due);
 }
 
 #endif

@@ -9,7 +9,7 @@ enum {
 };
 
 /* GCC drops the calls to a function that only prefetches. */
-#define PREFETCHER static inline __attribute__((always_inline)) void
+#define PREFETCHER ALWAYS_INLINE void
 
 PREFETCHER fetch(const void *object, size_t size)
 {
@@ -39,7 +39,7 @@ PREFETCHER fetch_request_slots(const struct process *process)
         fetch_map(&process->requests.queues);
 }
 
-PREFETCHER fetch_process(const struct play *play, uint32_t rank)
+PREFETCHER fetch_process(const struct play *play, uint64_t rank)
 {
     fetch(&play->processes[rank], offsetof(struct process, latest));
     const struct strand *strand = &play->strands[play->trace->ranks[rank].first_thread];
@@ -86,20 +86,18 @@ PREFETCHER fetch_tasks(const struct process *process)
         __builtin_prefetch(process->pending->previous);
 }
 
-static size_t earlier_child(const struct turn *turns, size_t parent)
+/* At each of four levels, one more pointer is followed from what the level before fetched. */
+void prefetch_turns(const struct play *play, uint64_t last)
 {
-    return 2 * parent + 1 + turn_precedes(turns[2 * parent + 2], turns[2 * parent + 1]);
-}
-
-/* A turn rises through the heap a level at a time, along the earlier children. At each of the last
- * four levels, one more pointer is followed from what the level before fetched. */
-void prefetch_turns(const struct play *play)
-{
-    const struct turn *turns = play->agenda.turns.items;
-    size_t first = earlier_child(turns, 0), second = earlier_child(turns, first);
-    size_t third = earlier_child(turns, second), fourth = earlier_child(turns, third);
-    fetch_process(play, turns[fourth].who);
-    fetch_frame(&play->processes[turns[third].who]);
-    fetch_lists(&play->processes[turns[second].who]);
-    fetch_tasks(&play->processes[turns[first].who]);
+    const struct agenda *agenda = &play->agenda;
+    fetch_process(play, agenda_first_near(agenda, last, 4));
+    const struct process *processes[] = {&play->processes[agenda_first_near(agenda, last, 3)],
+                                         &play->processes[agenda_first_near(agenda, last, 2)],
+                                         &play->processes[agenda_first_near(agenda, last, 1)]};
+    if (processes[0]->first)
+        fetch_frame(processes[0]);
+    if (processes[1]->first)
+        fetch_lists(processes[1]);
+    if (processes[2]->first)
+        fetch_tasks(processes[2]);
 }

@@ -5,11 +5,7 @@
 
 #include "timeline/play.h"
 
-enum {
-    PREFETCH_MIN_RANKS = 128, /* fewer stay in the cache anyway */
-};
-
-/* Before each turn, while the agenda has at least that many. */
-void prefetch_turns(const struct play *play);
+/* After the turn of `last`, if there are at least PREFETCH_MIN_RANKS. */
+void prefetch_turns(const struct play *play, uint64_t last);
 
 #endif

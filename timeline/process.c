@@ -1,17 +1,15 @@
 #include "timeline/process.h"
 
 #include "timeline/calls.h"
+#include "timeline/courier.h"
 #include "timeline/returns.h"
 #include "timeline/states.h"
 
 static inline void strand_set_due(struct strand *strand, int64_t raw)
 {
-    const struct play *play = strand->process->play;
     raw = raw_time_bounded(raw);
-    raw = strand->raw_due = raw > strand->raw_time ? raw : strand->raw_time;
-    if (play->trace->host_count > 1)
-        raw = clocks_correct(play->clocks, strand->process->host, raw);
-    strand->due = raw - play->origin;
+    strand->raw_due = raw > strand->raw_time ? raw : strand->raw_time;
+    strand->due = play_time(strand->process->play, strand->process->host, strand->raw_due);
 }
 
 /* What was lost may have begun right after the last record, so a gap is due at once. */
@@ -81,11 +79,17 @@ static bool strand_reach_call(struct strand *strand)
     return true;
 }
 
+static void process_close(struct process *process)
+{
+    process->play->courier->close(process);
+    process->closed = true;
+}
+
 /* Handles may have changed their meaning in what was lost, and messages their order. */
 static void strand_lose_track(struct strand *strand)
 {
     strand_unwind(strand);
-    strand->process->closed = true;
+    process_close(strand->process);
     handles_forget(&strand->process->handles);
 }
 
@@ -156,7 +160,7 @@ void process_end(struct process *process)
 /* Its first strand has taken its last event. */
 static void process_retire_strand(struct process *process, struct strand *strand)
 {
-    agenda_drop_first(&process->agenda);
+    agenda_drop(&process->agenda, strand->thread.number);
     if (strand_lingers(strand)) {
         process->lingers = true;
     } else {
@@ -164,9 +168,9 @@ static void process_retire_strand(struct process *process, struct strand *strand
         if (strand->thread.number > 0)
             strand_end(strand);
     }
-    if (process->agenda.turns.count)
+    if (!agenda_is_empty(&process->agenda))
         return;
-    process->closed = true;
+    process_close(process);
     if (!process->lingers)
         process_end(process);
 }
@@ -175,7 +179,7 @@ static void process_retire_strand(struct process *process, struct strand *strand
 static bool process_choose(struct process *process)
 {
     const struct agenda *agenda = &process->agenda;
-    process->first = agenda->turns.count ? &process->strands[agenda->turns.items[0].who] : NULL;
+    process->first = agenda_is_empty(agenda) ? NULL : &process->strands[agenda_first(agenda).who];
     return process->first;
 }
 
@@ -186,14 +190,24 @@ bool process_step(struct process *process)
     if (strand_step(strand)) {
         if (process->strand_count == 1)
             return true;
-        agenda_replace_first(&process->agenda,
-                             (struct turn){strand->raw_due, strand->thread.number});
-    } else if (process->awaited) {
+        agenda_set(&process->agenda, (struct turn){strand->raw_due, strand->thread.number});
+    } else if (strand->next) {
         return false;
     } else {
         process_retire_strand(process, strand);
     }
     return process_choose(process);
+}
+
+void process_rejoin(struct process *process)
+{
+    struct strand *strand = process->first;
+    strand_fetch(strand);
+    strand->in_gap = strand->next != NULL;
+    if (strand->next)
+        return;
+    process_retire_strand(process, strand);
+    process_choose(process);
 }
 
 static void strand_open(struct process *process, uint32_t number)
@@ -211,7 +225,8 @@ static void strand_open(struct process *process, uint32_t number)
     strand->raw_time = raw_time_bounded(INT64_MIN);
     do {
         strand_fetch(strand);
-        process->closed |= strand->next && strand->next->kind == RECORD_GAP;
+        if (strand->next && strand->next->kind == RECORD_GAP)
+            process_close(process);
     } while (strand->next && strand->next->kind == RECORD_GAP);
     if (!strand->next)
         return;
@@ -220,7 +235,7 @@ static void strand_open(struct process *process, uint32_t number)
         strand->thread.cpu = place.cpu;
         strand->thread.numa_node = place.numa_node;
     }
-    agenda_add(&process->agenda, (struct turn){strand->raw_due, number});
+    agenda_set(&process->agenda, (struct turn){strand->raw_due, number});
 }
 
 void process_open(struct play *play, int32_t rank)
@@ -234,10 +249,12 @@ void process_open(struct play *play, int32_t rank)
     process->strand_count = described->thread_count;
     process->paused = !play->trace->settings.start;
     process->findings = &play->findings->ranks[rank];
+    process->agenda = agenda_make(process->strand_count);
     handles_open(&process->handles, &play->communicators, rank);
     for (uint32_t number = 0; number < process->strand_count; number++)
         strand_open(process, number);
-    process->closed |= !process_choose(process);
+    if (!process_choose(process))
+        process_close(process);
 }
 
 static void free_frames(struct frame *frame)
@@ -253,12 +270,40 @@ static void free_frames(struct frame *frame)
     }
 }
 
-void process_free(struct process *process)
+static void process_free(struct process *process)
 {
     for (uint32_t i = 0; i < process->strand_count; i++) {
         cursor_close(process->strands[i].cursor);
         free_frames(process->strands[i].floor.inner);
     }
-    ARRAY_FREE(process->agenda.turns);
-    ARRAY_FREE(process->lost_wildcards);
+    free(process->agenda.nodes);
+    map_free(&process->lines, NULL);
+}
+
+uint64_t process_progress(const struct process *process)
+{
+    uint64_t passed = 0;
+    for (uint32_t i = 0; i < process->strand_count; i++)
+        passed += cursor_progress(process->strands[i].cursor);
+    return passed;
+}
+
+void processes_make(struct play *play, const struct courier *courier)
+{
+    const struct trace *trace = play->trace;
+    play->courier = courier;
+    play->communicators.recording = trace->recording;
+    play->processes = memory_zeroed((size_t)trace->rank_count, sizeof *play->processes);
+    play->strands = memory_zeroed(trace->thread_count, sizeof *play->strands);
+}
+
+void processes_free(struct play *play)
+{
+    for (int32_t rank = 0; rank < play->trace->rank_count; rank++)
+        process_free(&play->processes[rank]);
+    communicators_free(&play->communicators);
+    pool_free(&play->task_pool);
+    pool_free(&play->request_pool);
+    free(play->strands);
+    free(play->processes);
 }

@@ -4,20 +4,20 @@
 
 #include "timeline/play.h"
 
+/* Room for all of a play's; each that is opened must have ended before they are freed. */
+void processes_make(struct play *play, const struct courier *courier);
+void processes_free(struct play *play);
+
 void process_open(struct play *play, int32_t rank);
 /* Takes its next event, at play.now. False if it has no more, or must wait for a send. With the
  * last, it ends unless it lingers. */
 bool process_step(struct process *process);
+/* Goes on from where its only thread's cursor is, after calls that were taken from there directly
+ * and ended at strand.raw_time. */
+void process_rejoin(struct process *process);
 /* Leaves its open states, abandons what it has pending, and ends its threads. */
 void process_end(struct process *process);
-void process_free(struct process *process);
-
-/* When its next event is. It must have one. */
-static inline struct turn process_turn(const struct process *process)
-{
-    const struct strand *first = process->first;
-    int64_t time = first->due > first->time ? first->due : first->time;
-    return (struct turn){play_not_before_now(process->play, time), (uint32_t)process->rank};
-}
+/* The stored bytes that it has passed. */
+uint64_t process_progress(const struct process *process);
 
 #endif

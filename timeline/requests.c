@@ -1,5 +1,7 @@
 #include "timeline/requests.h"
 
+#include "timeline/queues.h"
+
 /* The first few of a queue are searched; those that join behind them are indexed by place. */
 enum {
     SEARCHED = 8,
@@ -17,25 +19,17 @@ static struct request *owner(const struct ring *link)
 }
 
 /* Returns the first of the queue. */
-static struct ring *enqueue(struct map *queues, uint64_t handle, uint64_t key, struct ring *link)
+static inline struct ring *enqueue(struct map *queues, uint64_t handle, uint64_t key,
+                                   struct ring *link)
 {
-    struct ring *first = map_get(queues, handle, key);
-    ring_insert(&first, NULL, link);
-    if (first == link)
-        map_put(queues, handle, key, link);
-    return first;
+    struct map_slot *slot = map_reserve(queues, handle, key);
+    queue_insert(queues, slot, NULL, link);
+    return slot->value;
 }
 
-static void dequeue(struct map *queues, uint64_t handle, uint64_t key, struct ring *link)
+static inline void dequeue(struct map *queues, uint64_t handle, uint64_t key, struct ring *link)
 {
-    if (link->next == link) {
-        map_take(queues, handle, key);
-        return;
-    }
-    struct map_slot *slot = map_probe(queues, handle, key);
-    struct ring *first = slot->value;
-    ring_remove(&first, link);
-    slot->value = first;
+    queue_remove(queues, map_probe(queues, handle, key), link);
 }
 
 void requests_add(struct requests *requests, struct request *request)

@@ -1,6 +1,7 @@
 #include "timeline/returns.h"
 
 #include "timeline/calls.h"
+#include "timeline/mail.h"
 #include "timeline/matching.h"
 #include "timeline/states.h"
 
@@ -9,8 +10,7 @@ static void remember_outcome(struct strand *strand, const struct outcome *outcom
     if (!(outcome->fields & (FIELD_ERROR | FIELD_SENT | FIELD_RECEIVED | FIELD_STATUS)))
         return;
     struct outcome *kept =
-        map_ensure(&strand->process->play->findings->outcomes, (uint64_t)strand->thread.rank,
-                   strand->top->step, sizeof *kept);
+        map_ensure(&strand->process->findings->outcomes, strand->top->step, 0, sizeof *kept);
     strand->process->play->findings->grew |=
         kept->fields != outcome->fields || kept->sent != outcome->sent;
     *kept = (struct outcome){.fields = outcome->fields,
@@ -20,48 +20,24 @@ static void remember_outcome(struct strand *strand, const struct outcome *outcom
                              .status = outcome->status};
 }
 
-static void free_request(void *context, struct request *request)
-{
-    struct process *process = context;
-    if (request->model)
-        task_free(process, request->model);
-    pool_give(&process->play->request_pool, request);
-}
-
 static void make_request(struct strand *strand, const struct outcome *outcome)
 {
-    struct process *process = strand->process;
     struct frame *frame = strand->top;
-    struct request *request = pool_take(&process->play->request_pool, sizeof *request);
-    request->handle = outcome->request;
-    request->place = outcome->place;
-    request->held = false;
+    struct request *request = task_request_make(strand->process, outcome);
     request->model = frame->model;
     frame->model = NULL;
     if (request->model)
         task_measure(request->model, outcome, true);
-    for (size_t i = 0; i < 2; i++)
-        request->tasks[i] =
-            i < frame->started.activities.count ? task_at(&frame->started, i) : NULL;
-    requests_add(&process->requests, request);
+    for (size_t i = 0; i < 2 && i < frame->started.activities.count; i++)
+        request->tasks[i] = task_at(&frame->started, i);
 }
 
 static void conclude_request(struct strand *strand, struct request *request,
                              const struct completion *status)
 {
-    for (int i = 0; i < 2 && request->tasks[i]; i++) {
-        /* The status of an MPI_Isendrecv is that of its receive. */
-        bool speaks_for_it = i == 1 || !request->tasks[1];
-        task_conclude(strand, request->tasks[i], speaks_for_it ? status : NULL);
-        request->tasks[i] = NULL;
-    }
-}
-
-static void retire_request(struct strand *strand, struct request **request)
-{
-    requests_remove(&strand->process->requests, *request);
-    free_request(strand->process, *request);
-    *request = NULL;
+    for (int i = 0; i < 2 && request->tasks[i]; i++)
+        ARRAY_PUSH(strand->top->completed.activities, &request->tasks[i]->activity);
+    task_request_settle(strand->process, request, status);
 }
 
 static void complete_requests(struct strand *strand, const struct outcome *outcome, enum role role)
@@ -74,7 +50,7 @@ static void complete_requests(struct strand *strand, const struct outcome *outco
         struct request **request = &frame->requests.items[status->index];
         conclude_request(strand, *request, status);
         if (role == ROLE_COMPLETE && !(*request)->model)
-            retire_request(strand, request);
+            task_request_retire(strand->process, request);
     }
 }
 
@@ -86,7 +62,7 @@ static void free_requests(struct strand *strand)
         for (int i = 0; i < 2 && (*request)->tasks[i]; i++)
             (*request)->tasks[i]->activity.freed = true;
         conclude_request(strand, *request, NULL);
-        retire_request(strand, request);
+        task_request_retire(strand->process, request);
     }
 }
 
@@ -145,7 +121,8 @@ static void settle_own_tasks(struct strand *strand, const struct outcome *outcom
         }
         bool has_status = outcome->fields & FIELD_STATUS && task->activity.role != ROLE_SEND;
         task->activity.failed = outcome_is_void(outcome) || (has_status && outcome->error);
-        task_conclude(strand, task, has_status ? &outcome->status : NULL);
+        ARRAY_PUSH(strand->top->completed.activities, &task->activity);
+        task_settle(strand->process, task, has_status ? &outcome->status : NULL);
     }
     if (lasting && outcome->fields & FIELD_REQUEST)
         make_request(strand, outcome);
@@ -155,6 +132,7 @@ static void settle(struct strand *strand, const struct outcome *outcome)
 {
     struct frame *frame = strand->top;
     const struct function *function = &functions[frame->state.function];
+    strand->raw_entry = frame->raw_start;
     if (!frame->foreseen) {
         calls_describe_outcome(frame, outcome, function->role);
         remember_outcome(strand, outcome);
@@ -170,7 +148,7 @@ static void settle(struct strand *strand, const struct outcome *outcome)
     else
         settle_own_tasks(strand, outcome, function->traits);
     for (size_t i = 0; i < frame->completed.activities.count; i++)
-        matching_claim(strand->process, task_at(&frame->completed, i));
+        matching_complete(strand, task_at(&frame->completed, i));
     frame->settled = true;
 }
 
@@ -180,7 +158,9 @@ bool returns_prepare(struct strand *strand, const struct outcome *outcome)
     if (!frame->settled)
         settle(strand, outcome);
     for (; frame->ready < frame->completed.activities.count; frame->ready++) {
-        if (matching_must_wait(strand->process, task_at(&frame->completed, frame->ready)))
+        struct task *task = task_at(&frame->completed, frame->ready);
+        if (task->stage == RECEIVE_EXPECTING &&
+            mail_must_wait(strand->process->play, &task->envelope))
             return false;
     }
     return true;
@@ -241,5 +221,5 @@ void returns_abandon_all(struct process *process)
     MAP_EACH (slot, &process->probed)
         task_free(process, slot->value);
     map_free(&process->probed, NULL);
-    requests_free(&process->requests, free_request, process);
+    requests_free(&process->requests, task_request_free, process);
 }

@@ -7,14 +7,21 @@ void states_begin_computing(struct strand *strand)
     states_enter(strand);
 }
 
+bool states_show_fold(const struct play *play, const struct fold *fold)
+{
+    for (uint32_t i = 0; i < fold->count; i++) {
+        if (play->shown[fold->polls[i].function])
+            return true;
+    }
+    return false;
+}
+
 void states_begin_fold(struct strand *strand, const struct fold *fold)
 {
     struct state *state = &states_push(strand, STATE_FOLD, "polling")->state;
-    bool shown = false, alike = fold->count > 0;
-    for (uint32_t i = 0; i < fold->count; i++) {
-        shown |= strand->process->play->shown[fold->polls[i].function];
+    bool alike = fold->count > 0;
+    for (uint32_t i = 0; i < fold->count; i++)
         alike &= fold->polls[i].function == fold->polls[0].function;
-    }
     if (alike) {
         state->function = (enum function_id)fold->polls->function;
         state->name = functions[state->function].name;
@@ -22,7 +29,7 @@ void states_begin_fold(struct strand *strand, const struct fold *fold)
     state->fold = *fold;
     state->site = fold->count ? fold->polls->site : 0;
     state->fruitless = true;
-    state->hidden |= !shown;
+    state->hidden |= !states_show_fold(strand->process->play, fold);
     state->end = states_foresee(strand, false);
     state->fold.end = play_not_before_now(strand->process->play, strand->due);
     states_enter(strand);

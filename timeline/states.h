@@ -8,6 +8,8 @@
 void states_begin_computing(struct strand *strand);
 void states_begin_fold(struct strand *strand, const struct fold *fold);
 void states_mark(struct strand *strand, const struct mark *mark);
+/* Whether the settings show any of its functions. */
+bool states_show_fold(const struct play *play, const struct fold *fold);
 /* What a MARK_CPU says. */
 struct placement states_placement(const struct mark *mark);
 
@@ -64,9 +66,7 @@ static inline void states_leave(struct strand *strand)
 static inline int64_t states_foresee(const struct strand *strand, bool may_receive)
 {
     const struct process *process = strand->process;
-    if (process->play->findings->early_receives && (may_receive || process->strand_count > 1))
-        return -1;
-    return play_not_before_now(process->play, strand->due);
+    return play_foresee(process->play, strand->due, may_receive || process->strand_count > 1);
 }
 
 /* Between two records, a thread that is in no call or sleep computes. */

@@ -1,7 +1,7 @@
 /* A recording as a trace. Opening it surveys it, so that a play knows at each send whether the
  * message will arrive, and at each receive which message it takes. */
 #include "timeline/notes.h"
-#include "timeline/play.h"
+#include "timeline/outline.h"
 #include "timeline/symbols.h"
 
 /* A survey is repeated when what it learned changes what it did. Real recordings settle in three;
@@ -16,6 +16,7 @@ struct recorded_trace {
     struct tally tally;
     struct clocks *clocks; /* NULL until the first survey */
     struct symbols *symbols;
+    const struct outline_source *outlines; /* or NULL */
 };
 
 static struct tally run(struct recorded_trace *self, enum pass pass, const struct sink *sink)
@@ -24,7 +25,10 @@ static struct tally run(struct recorded_trace *self, enum pass pass, const struc
     struct play play = {trace, &self->findings, self->clocks, pass, .watched = sink != NULL};
     if (sink)
         play.sink = *sink;
-    play_run(&play);
+    if (sink && !sink->outlined)
+        play_run(&play);
+    else
+        merger_run(&play, self->outlines);
     trace->duration = play.end;
     trace->wall_start = play.origin;
     if (trace->host_count == 1)
@@ -43,15 +47,7 @@ static const struct location *locate(struct trace *trace, uint32_t site)
 static void close_recording(struct trace *trace)
 {
     struct recorded_trace *self = (struct recorded_trace *)trace;
-    for (int32_t rank = 0; rank < trace->rank_count; rank++) {
-        struct rank_findings *findings = &self->findings.ranks[rank];
-        bits_free(&findings->withdrawn);
-        bits_free(&findings->unmatched);
-        ARRAY_FREE(findings->resolutions);
-    }
-    map_free(&self->findings.outcomes, free);
-    free(self->findings.ranks);
-    free(self->findings.placements);
+    findings_close(&self->findings, trace);
     if (self->symbols)
         symbols_close(self->symbols);
     if (self->clocks)
@@ -81,10 +77,6 @@ static void describe_ranks(struct recorded_trace *self)
         described->thread_count = recorded->thread_count ? recorded->thread_count : 1;
         trace->thread_count += described->thread_count;
     }
-    self->findings.ranks = memory_zeroed((size_t)trace->rank_count, sizeof *self->findings.ranks);
-    self->findings.placements = memory_zeroed(trace->thread_count, sizeof(struct placement));
-    for (uint32_t i = 0; i < trace->thread_count; i++)
-        self->findings.placements[i] = (struct placement){-1, -1};
 }
 
 static void show_init(struct recorded_trace *self, int32_t rank)
@@ -130,6 +122,14 @@ static int compare_resolutions(const void *one, const void *other)
     return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
+static int32_t count_damaged(const struct recording *recording)
+{
+    int32_t count = 0;
+    for (int32_t rank = 0; rank < recording->rank_count; rank++)
+        count += recording->ranks[rank].damaged;
+    return count;
+}
+
 static struct tally survey_once(struct recorded_trace *self, const struct sink *sink)
 {
     struct rank_findings *ranks = self->findings.ranks, *end = ranks + self->trace.rank_count;
@@ -137,7 +137,10 @@ static struct tally survey_once(struct recorded_trace *self, const struct sink *
         bits_free(&rank->unmatched);
     self->findings.early_receives = false;
     guess_clocks(self);
+    int32_t damaged = count_damaged(self->trace.recording);
     struct tally tally = run(self, PASS_SURVEY, sink);
+    /* Why a message is lost depends on it, and must not depend on how far ahead a rank was read. */
+    tally.misled |= count_damaged(self->trace.recording) > damaged;
 
     bool unmatched = false;
     for (struct rank_findings *rank = ranks; rank < end; rank++) {
@@ -162,6 +165,7 @@ static void survey(struct recorded_trace *self, const struct sink *sink)
         clocks_fit(self->clocks);
         self->findings.early_receives = true;
     }
+    self->trace.undelivered_count = self->tally.unreceived + self->tally.unseen;
 }
 
 /* Holding ranks back may lengthen the trace, and shows pairs that no order can satisfy. */
@@ -213,12 +217,9 @@ static bool play_recording(struct trace *trace, const struct sink *sink, struct 
            fail(failure, "%s must be played again", trace->path);
 }
 
-struct trace *trace_open_provisional(const char *path, struct failure *failure)
+struct trace *trace_describe(struct recording *recording)
 {
     static const struct trace_source source = {play_recording, locate, close_recording};
-    struct recording *recording = recording_open(path, failure);
-    if (!recording)
-        return NULL;
     struct recorded_trace *self = NEW(struct recorded_trace);
     struct trace *trace = &self->trace;
     trace->source = &source;
@@ -229,18 +230,32 @@ struct trace *trace_open_provisional(const char *path, struct failure *failure)
     settings_reset(&trace->settings);
     settings_apply(&trace->settings, recording->settings, NULL);
     describe_ranks(self);
+    self->findings = findings_open(trace);
+    return trace;
+}
+
+struct trace *trace_of_recording(struct recording *recording, const struct outline_source *outlines,
+                                 bool provisional)
+{
+    struct trace *trace = trace_describe(recording);
+    struct recorded_trace *self = (struct recorded_trace *)trace;
+    self->outlines = outlines;
     /* Clocks that differ, and ranks that end badly, are sure to hold surprises. */
     if (trace->host_count > 1)
         survey(self, NULL);
-    if (!trace->complete)
+    if (!provisional || !trace->complete)
         finish_opening(self, NULL);
     return trace;
 }
 
+struct trace *trace_open_provisional(const char *path, struct failure *failure)
+{
+    struct recording *recording = recording_open(path, failure);
+    return recording ? trace_of_recording(recording, NULL, true) : NULL;
+}
+
 struct trace *trace_open_recording(const char *path, struct failure *failure)
 {
-    struct trace *trace = trace_open_provisional(path, failure);
-    if (trace && trace->provisional)
-        finish_opening((struct recorded_trace *)trace, NULL);
-    return trace;
+    struct recording *recording = recording_open(path, failure);
+    return recording ? trace_of_recording(recording, NULL, false) : NULL;
 }

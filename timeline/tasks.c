@@ -1,5 +1,6 @@
 #include "timeline/tasks.h"
 
+#include "timeline/courier.h"
 #include "timeline/matching.h"
 
 static void stamp(struct task *task, const struct strand *strand)
@@ -11,24 +12,15 @@ static void stamp(struct task *task, const struct strand *strand)
     task->post_function = frame->state.function;
     task->raw_start = frame->raw_start;
     task->entered = frame->step;
-    task->posted = UINT64_MAX;
 }
 
 struct task *task_describe(struct strand *strand, enum role role)
 {
-
     const struct frame *frame = strand->top;
     const struct state *state = &frame->state;
-    struct task *task = pool_take(&strand->process->play->task_pool, sizeof *task);
-    clear_quickly(task, sizeof *task);
+    struct task *task = task_make(strand, frame->on, state->function, role);
     stamp(task, strand);
-    task->on = member_hold(frame->on);
-    task->context = state->on ? state->on->identity : 0;
-
     struct activity *activity = &task->activity;
-    activity->function = state->function;
-    activity->role = role;
-    activity->on = state->on;
     if (role == ROLE_SEND) {
         activity->peer = state->dest;
         activity->tag = state->send_tag;
@@ -111,15 +103,13 @@ static void read_status(struct task *task, const struct completion *status)
         activity->tag = status->tag;
 }
 
-void task_conclude(struct strand *strand, struct task *task, const struct completion *status)
+void task_settle(struct process *process, struct task *task, const struct completion *status)
 {
-    struct process *process = strand->process;
     if (task->is_pending)
         ring_remove(&process->pending, &task->pending);
     task->is_pending = false;
     if (status)
         read_status(task, status);
-    ARRAY_PUSH(strand->top->completed.activities, &task->activity);
 
     const struct activity *activity = &task->activity;
     if (activity->role != ROLE_SEND && activity->role != ROLE_RECEIVE)
@@ -134,14 +124,13 @@ void task_conclude(struct strand *strand, struct task *task, const struct comple
         matching_resolve(process, task);
 }
 
-static void show_clocks(const struct strand *strand, const struct task *task,
-                        struct clock_span span)
+static void show_clocks(const struct strand *strand, const struct task *task)
 {
     const struct activity *activity = &task->activity;
     const struct communicator *communicator = activity->on->communicator;
     if (activity->failed || activity->freed || communicator->groups[1].count)
         return;
-    struct clock_part part = {.span = span,
+    struct clock_part part = {.span = task_span(strand, task),
                               .function = activity->function,
                               .identity = activity->on->identity,
                               .sequence = activity->sequence,
@@ -149,18 +138,19 @@ static void show_clocks(const struct strand *strand, const struct task *task,
                               .is_root = activity->peer == strand->thread.rank,
                               .sent = activity->sent,
                               .received = activity->received};
-    clocks_see_collective(strand->process->play->clocks, &part);
+    strand->process->play->courier->show_clocks(strand->process, &part);
 }
 
 void task_finish(struct strand *strand, struct task *task)
 {
     const struct play *play = strand->process->play;
-    struct clock_span span = {strand->process->host, task->raw_start, strand->top->raw_start,
-                              strand->raw_time};
-    if (task->envelope)
-        matching_receive(strand, task, span);
-    else if (task->activity.sequence && play->pass == PASS_SURVEY && play->trace->host_count > 1)
-        show_clocks(strand, task, span);
+    if (task->stage == RECEIVE_EXPECTING) {
+        task->stage = RECEIVE_APART;
+        if (play->courier->receive)
+            play->courier->receive(strand, task);
+    } else if (task->activity.sequence && play_fits_clocks(play)) {
+        show_clocks(strand, task);
+    }
 }
 
 void task_abandon(struct process *process, struct task *task)
@@ -175,7 +165,7 @@ void task_free(struct process *process, struct task *task)
 {
     if (task->is_pending)
         ring_remove(&process->pending, &task->pending);
-    if (task->unclaimed || task->envelope)
+    if (task->stage != RECEIVE_APART)
         matching_give_up(process, task);
     if (task->owns_sizes) {
         free((void *)task->activity.sent_sizes.bytes);
@@ -183,4 +173,41 @@ void task_free(struct process *process, struct task *task)
     }
     member_release(task->on);
     pool_give(&process->play->task_pool, task);
+}
+
+struct request *task_request_make(struct process *process, const struct outcome *outcome)
+{
+    struct request *request = pool_take(&process->play->request_pool, sizeof *request);
+    request->handle = outcome->request;
+    request->place = outcome->place;
+    request->held = false;
+    request->model = request->tasks[0] = request->tasks[1] = NULL;
+    requests_add(&process->requests, request);
+    return request;
+}
+
+void task_request_settle(struct process *process, struct request *request,
+                         const struct completion *status)
+{
+    /* The status of an MPI_Isendrecv is that of its receive. */
+    if (request->tasks[0])
+        task_settle(process, request->tasks[0], request->tasks[1] ? NULL : status);
+    if (request->tasks[1])
+        task_settle(process, request->tasks[1], status);
+    request->tasks[0] = request->tasks[1] = NULL;
+}
+
+void task_request_free(void *context, struct request *request)
+{
+    struct process *process = context;
+    if (request->model)
+        task_free(process, request->model);
+    pool_give(&process->play->request_pool, request);
+}
+
+void task_request_retire(struct process *process, struct request **request)
+{
+    requests_remove(&process->requests, *request);
+    task_request_free(process, *request);
+    *request = NULL;
 }

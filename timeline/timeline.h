@@ -49,20 +49,22 @@ struct membership {
 struct message {
     uint64_t id; /* from 1, in the order of the sends */
     int32_t from, to, tag;
-    const struct communicator *communicator; /* NULL in a Paje file */
-    uint64_t bytes;
     bool delivered; /* known at `send`: whether `receive` will follow */
+    bool sent_in_pause;
+    bool received_in_pause; /* at `receive` only */
+    uint64_t bytes;
     const struct thread *sender;
-    int64_t send_time; /* entry of the call that sent or started it */
+    int64_t send_time;             /* entry of the call that sent or started it */
+    const struct thread *receiver; /* at `receive` only */
+    int64_t receive_time;          /* likewise: return of the call that completed it */
+
+    /* An outline ends here. */
+    const struct communicator *communicator; /* NULL in a Paje file */
     enum function_id send_function;
     uint32_t send_site;
     const char *category;
-    bool sent_in_pause;
     /* At `receive` only. */
-    bool received_in_pause;
-    const struct thread *receiver;
-    int64_t post_time;    /* entry of the call that posted the receive, or of the matching probe */
-    int64_t receive_time; /* return of the call that completed it */
+    int64_t post_time; /* entry of the call that posted the receive, or of the matching probe */
     enum function_id post_function;
     uint32_t post_site;
 };
@@ -116,9 +118,13 @@ struct state {
     uint32_t depth;
     uint32_t site;
     int64_t start;
-    int64_t end;                     /* at `leave`; at `enter` too, unless it is -1 */
-    bool hidden;                     /* by INCLUDE or EXCLUDE, or paused */
-    bool paused;                     /* by START or MPI_Pcontrol */
+    int64_t end;      /* at `leave`; at `enter` too, unless it is -1 */
+    uint64_t bytes;   /* what it sends or writes; else what it receives, reads or has room for */
+    bool hidden;      /* by INCLUDE or EXCLUDE, or paused */
+    bool paused;      /* by START or MPI_Pcontrol */
+    struct fold fold; /* STATE_FOLD */
+
+    /* An outline ends here. */
     bool fruitless;                  /* a poll that found nothing, or a fold */
     bool unfinished;                 /* never returned: it is left where the trace ends */
     bool clipped_start, clipped_end; /* by the window of a view */
@@ -129,16 +135,13 @@ struct state {
     int32_t dest, send_tag;
     int32_t source, receive_tag; /* the real ones, if a message was received or probed */
     bool any_source, any_tag;
-    int32_t root;   /* or the target of a one-sided call */
-    int32_t value;  /* as in struct entry */
-    uint64_t bytes; /* what it sends or writes; else what it receives, reads or has room for */
+    int32_t root;                     /* or the target of a one-sided call */
+    int32_t value;                    /* as in struct entry */
     const struct membership *created; /* at `leave`: a new communicator, window or file */
 
     struct activity_list started;   /* from `enter` on */
     struct activity_list awaited;   /* at `enter`: the active requests that it was given */
     struct activity_list completed; /* at `leave`, in the order of the program's array */
-
-    struct fold fold; /* STATE_FOLD */
 };
 
 struct migration {
@@ -164,6 +167,10 @@ struct sink {
     void (*migrate)(void *context, const struct migration *migration);
     /* Before the thread_end of a rank's last thread: an activity that nothing completed. */
     void (*abandon)(void *context, const struct activity *activity);
+    /* It needs only an outline, which is several times as quick. That has no activities, no running
+     * totals of threads, and only the fields of states and messages up to where they say so. A
+     * call's `end` is -1 at `enter`, and `leave` may be passed another object. */
+    bool outlined;
 };
 
 /* Where a call was made. Strings last as long as the trace. */
@@ -184,6 +191,7 @@ struct trace_rank {
 };
 
 struct trace;
+struct outline_source;
 
 /* What each kind of input implements. */
 struct trace_source {
@@ -218,6 +226,12 @@ struct trace *trace_open_recording(const char *path, struct failure *failure);
  * surprise. Until then the duration, the counts and the notes may be unknown. If the guess was
  * wrong, that play stops short and fails, its events mean nothing, and the next one is right. */
 struct trace *trace_open_provisional(const char *path, struct failure *failure);
+/* Either of the two for a recording that is open, which the trace then owns. `outlines` is NULL
+ * unless other processes make them. */
+struct trace *trace_of_recording(struct recording *recording, const struct outline_source *outlines,
+                                 bool provisional);
+/* For such a process: a trace that is only there to be outlined. */
+struct trace *trace_describe(struct recording *recording);
 void trace_close(struct trace *trace);
 /* Adds to the notes, unless the same sentence is there. */
 void trace_note(struct trace *trace, const char *format, ...) __attribute__((format(printf, 2, 3)));

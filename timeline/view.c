@@ -91,21 +91,33 @@ static void on_abandon(void *context, const struct activity *activity)
         filter->sink.abandon(filter->sink.context, activity);
 }
 
+/* A provisional play that comes upon anything to hide fails, and the next one knows. */
+static bool shows_all(const struct trace *trace, const struct view *view)
+{
+    const struct settings *settings = &trace->settings;
+    return !view->ranks && view->from == 0 && view->to >= trace->duration && !trace->has_pauses &&
+           !trace->undelivered_count && settings->start && settings->computing &&
+           settings->sleeping && !settings->include[0] && !settings->exclude[0];
+}
+
 static bool play(struct trace *trace, const struct view *view, const struct sink *sink,
                  bool with_hidden, struct failure *failure)
 {
+    if (trace->recording && shows_all(trace, view))
+        return trace_play(trace, sink, failure);
     struct filter filter = {&trace->settings, view, *sink, .with_hidden = with_hidden};
     bool cut = view->to < trace->duration, played = true;
     if ((cut || trace->has_pauses || !trace->settings.start) && (sink->send || sink->receive))
-        played = trace_play(trace, &(struct sink){&filter, .receive = find_lost}, failure);
+        played = trace_play(trace, &(struct sink){&filter, .receive = find_lost, .outlined = true},
+                            failure);
 
     struct window *window = NULL;
     if (cut || view->from > 0) {
         window = window_open(trace->thread_count, view->from, view->to, sink);
         filter.sink = window_sink(window);
     }
-    struct sink filtering = {&filter, on_thread_begin, on_thread_end, on_enter,  on_leave,
-                             on_send, on_receive,      on_migrate,    on_abandon};
+    struct sink filtering = {&filter, on_thread_begin, on_thread_end, on_enter,   on_leave,
+                             on_send, on_receive,      on_migrate,    on_abandon, sink->outlined};
     played = played && trace_play(trace, &filtering, failure);
     if (window)
         window_close(window);

@@ -163,8 +163,9 @@ struct window *window_open(uint32_t thread_count, int64_t from, int64_t to, cons
 
 struct sink window_sink(struct window *window)
 {
-    return (struct sink){window,  on_thread_begin, on_thread_end, on_enter,  on_leave,
-                         on_send, on_receive,      on_migrate,    on_abandon};
+    return (struct sink){
+        window,  on_thread_begin, on_thread_end, on_enter,   on_leave,
+        on_send, on_receive,      on_migrate,    on_abandon, window->sink.outlined};
 }
 
 void window_close(struct window *window)

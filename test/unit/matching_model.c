@@ -54,6 +54,7 @@ struct model {
     struct model_rank ranks[RANKS];
     uint64_t random, last_bytes;
     size_t sent, received;
+    bool plain; /* it mostly keeps to the calls that the outliner has a shortcut for */
 };
 
 #define REMOVE(array, item)                                                                        \
@@ -64,6 +65,11 @@ static int32_t pick(struct model *model, int32_t limit)
 {
     model->random = hash_mix(model->random, 1);
     return (int32_t)(model->random % (uint64_t)limit);
+}
+
+static bool dares(struct model *model)
+{
+    return !model->plain || pick(model, 10) == 0;
 }
 
 static bool fits(struct letter pattern, struct letter letter)
@@ -113,7 +119,7 @@ static void send(struct model *model, int32_t me, struct slot *slot)
     struct letter letter = {script->communicator, me, pick(model, 2), ++model->last_bytes};
     int32_t dest = pick(model, RANKS), way = pick(model, 8);
     struct entry entry = script_to(script, dest, letter.tag);
-    if (way == 0) {
+    if (way == 0 && dares(model)) {
         script_call(script, me, FN_Send, entry, (struct outcome){FIELD_ERROR, .error = 3});
         return;
     }
@@ -141,6 +147,7 @@ static void receive(struct model *model, int32_t me, struct slot *slot)
     struct entry entry = script_from(script, pattern.source, pattern.tag);
     struct outcome status = script_status(letter.source, letter.tag, letter.bytes);
     int32_t way = letter.bytes ? pick(model, 5) : 2 + pick(model, 3);
+    way = way && !dares(model) ? 3 : way;
     if (way == 0) {
         script_call(script, me, FN_Recv, entry, status);
         model->received++;
@@ -154,8 +161,9 @@ static void receive(struct model *model, int32_t me, struct slot *slot)
         script_call(script, me, FN_Mprobe, entry, status);
         return;
     }
-    script_call(script, me, slot->persistent ? FN_Recv_init : FN_Irecv, entry,
-                new_request(rank, slot));
+    struct outcome outcome = new_request(rank, slot);
+    outcome.fields |= FIELD_RECEIVED;
+    script_call(script, me, slot->persistent ? FN_Recv_init : FN_Irecv, entry, outcome);
     if (slot->persistent)
         script_use(script, me, FN_Start, slot->handle, NULL);
     if (!letter.bytes)
@@ -242,7 +250,7 @@ static void step(struct model *model)
         (pick(model, 2) ? send : receive)(model, me, slot);
     } else if (slot->use == SLOT_PROBED) {
         receive_probed(model, me, slot);
-    } else if (pick(model, 4) == 0) {
+    } else if (pick(model, 4) == 0 && dares(model)) {
         disturb(model, me, slot);
     } else {
         complete(model, me, false);
@@ -268,7 +276,8 @@ static void check(const struct model *model, struct trace *trace)
 static void run_programs(bool skewed, bool own_hosts)
 {
     for (uint64_t seed = 1; seed <= PROGRAMS; seed++) {
-        struct model model = {script_open(RANKS, 0, own_hosts), .random = seed + 1000U * skewed};
+        struct model model = {script_open(RANKS, 0, own_hosts), .random = seed + 1000U * skewed,
+                              .plain = seed % 2};
         for (int32_t rank = 0; rank < RANKS; rank++) {
             model.script->skews[rank] = skewed ? pick(&model, 1 << pick(&model, 16)) : 0;
             script_call(model.script, rank, FN_Comm_dup,

@@ -7,8 +7,8 @@ enum {
     RECORDINGS = 150,
     RECORDS = 400,
     RANK_COUNT = 3,
-    ENTRY_FIELDS = FIELD_OBJECT | FIELD_TO | FIELD_FROM | FIELD_ROOT | FIELD_VALUE | FIELD_PLACE,
-    OUTCOME_FIELDS = FIELD_SENT | FIELD_RECEIVED | FIELD_STATUS | FIELD_CREATED | FIELD_REQUEST,
+    ANY_ENTRY = FIELD_OBJECT | FIELD_TO | FIELD_FROM | FIELD_ROOT | FIELD_VALUE | FIELD_PLACE,
+    ANY_OUTCOME = FIELD_SENT | FIELD_RECEIVED | FIELD_STATUS | FIELD_CREATED | FIELD_REQUEST,
 };
 
 static uint64_t random_state;
@@ -50,7 +50,7 @@ static void enter_any(int32_t rank)
                                              FN_Pcontrol,       FN_Init};
     uint64_t requests[] = {pick(4), pick(4), pick(4)};
     script_enter(script, rank, calls[pick(LENGTH(calls))],
-                 (struct entry){most_of(ENTRY_FIELDS), 0, pick(4) ? SYNTHETIC_WORLD : pick(5),
+                 (struct entry){most_of(ANY_ENTRY), 0, pick(4) ? SYNTHETIC_WORLD : pick(5),
                                 any_rank(), 0, any_rank(), (int32_t)pick(2) - 1, any_rank(),
                                 (int32_t)pick(3), pick(3), pick(4), requests});
 }
@@ -67,7 +67,7 @@ static void leave_any(int32_t rank)
     uint64_t numbers[] = {pick(4), pick(4), pick(4)};
     uint32_t rare = pick(8) ? 0 : pick(2) ? FIELD_ERROR : FIELD_FRUITLESS;
     script_leave(script, rank, FN_Send,
-                 (struct outcome){.fields = most_of(OUTCOME_FIELDS | FIELD_PLACE) | rare,
+                 (struct outcome){.fields = most_of(ANY_OUTCOME | FIELD_PLACE) | rare,
                                   .error = rare == FIELD_ERROR,
                                   .sent = pick(9),
                                   .status = any_status(),

@@ -1,0 +1,23 @@
+/* Hints for the few paths whose every instruction counts. */
+#ifndef BASE_INLINE_H
+#define BASE_INLINE_H
+
+#include <stdint.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE static __attribute__((noinline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+/* For bytes that are filled in order, and that another core may have had last. */
+ALWAYS_INLINE void prefetch_for_filling(const char *at)
+{
+    const char *ahead = (const char *)((uintptr_t)at + 1024);
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*ahead));
+#else
+    __builtin_prefetch(ahead, 1);
+#endif
+}
+
+#endif

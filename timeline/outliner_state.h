@@ -1,0 +1,42 @@
+/* What outliner.c shares with its shortcut. */
+#ifndef TIMELINE_OUTLINER_STATE_H
+#define TIMELINE_OUTLINER_STATE_H
+
+#include "timeline/outliner.h"
+#include "timeline/postings.h"
+
+struct outlined_rank {
+    bool opened, finished;
+    uint32_t thread; /* that its cues are of */
+    uint64_t stored_bytes;
+    struct postings postings;
+};
+
+struct outliner {
+    struct play play; /* first, so that it is found from any process */
+    struct outlined_rank *ranks;
+    const char **categories;  /* as told, by thread.index */
+    struct stretch stretch;   /* being filled */
+    size_t wanted_bytes;      /* of its cues; the last step goes beyond */
+    uint8_t manners[1 << 12]; /* for the shortcut, by the code of an entry's head */
+};
+
+static inline struct outliner *outliner_of(const struct process *process)
+{
+    return (struct outliner *)process->play;
+}
+
+static inline void cue_begin(struct cue *cue, enum cue_kind kind, unsigned flags, size_t size)
+{
+    cue->kind = (uint16_t)kind;
+    cue->flags = (uint16_t)flags;
+    cue->function = FN_NONE;
+    cue->size = (uint16_t)size;
+}
+
+static inline unsigned cue_pause(const struct process *process)
+{
+    return process->paused ? CUE_PAUSED : 0;
+}
+
+#endif
