@@ -7,7 +7,8 @@ from typing import Callable
 
 from .measuring import Bench, Command, Row, spread
 from .plot import plot_added_time
-from .tracers import RANKLINE, UNTRACED, compile_program, prefixes, recorded_calls, run_job
+from .tracers import (CLOCK_READS, RANKLINE, UNTRACED, compile_program, prefixes, recorded_calls,
+                      run_job)
 
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 HPCC_POLLING_PHASES = ("MPIRandomAccess_time", "MPIRandomAccess_LCG_time")
@@ -66,14 +67,19 @@ def added(comparison: Comparison, tracer: str = RANKLINE) -> list[float]:
 
 
 def floor_row(what: str, comparison: Comparison, floor: float, limit: float) -> Row:
+    """Also gives the quickest traced run against the quickest untraced one, which is the cost when
+    nothing else shares the core."""
     ratio = median(added(comparison)) / floor
-    return Row(what, f"{spread(added(comparison))} ns added, {ratio:.2f} times the floor",
+    quiet = min(comparison[RANKLINE].nanoseconds) - min(comparison[UNTRACED].nanoseconds)
+    return Row(what, f"{spread(added(comparison))} ns added, {ratio:.2f} times the floor; "
+               f"{quiet / floor:.2f} between the quickest runs",
                f"at most {limit:g} times", ratio <= limit)
 
 
 def peer_rows(name: str, comparison: Comparison, factor: int) -> list[Row]:
     tracers = [tracer for tracer in comparison if tracer != UNTRACED]
-    fastest = min(median(added(comparison, tracer)) for tracer in tracers if tracer != RANKLINE)
+    fastest = min(median(added(comparison, tracer)) for tracer in tracers
+                  if tracer not in (RANKLINE, CLOCK_READS))
     share = median(added(comparison)) / fastest
     return [Row(f"{name}: untraced", f"{spread(comparison[UNTRACED].nanoseconds)} ns a call"),
             *(Row(f"{name}: {tracer}", f"{spread(added(comparison, tracer))} ns added, "
@@ -91,6 +97,7 @@ def request_row(what: str, comparison: Comparison) -> Row:
 
 def measure(bench: Bench) -> list[Row]:
     loops = compile_program(bench, "loops.c")
+    compile_program(bench, "clock_reads.c", "-shared", "-fPIC", "-fno-plt")
     everyone, ours = list(prefixes(bench)), [UNTRACED, RANKLINE]
     results = compare(bench, {
         "floor": (loop(bench, 1, [loops, "floor", 21, 100000]), [UNTRACED]),

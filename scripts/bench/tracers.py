@@ -11,6 +11,7 @@ from .measuring import Bench, Command
 PROGRAMS = Path(__file__).parent / "programs"
 UNTRACED = "untraced"
 RANKLINE = "Rankline"
+CLOCK_READS = "clock reads alone"
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,10 @@ class Job:
         return self.figures[name][0]
 
 
-def compile_program(bench: Bench, source: str) -> Path:
+def compile_program(bench: Bench, source: str, *flags: str) -> Path:
     binary = bench.scratch / Path(source).stem
     compiler = "mpif90" if source.endswith(".f90") else "mpicc"
-    bench.run([compiler, "-O2", "-g", PROGRAMS / source, "-o", binary])
+    bench.run([compiler, "-O2", "-g", *flags, PROGRAMS / source, "-o", binary])
     return binary
 
 
@@ -33,6 +34,7 @@ def prefixes(bench: Bench) -> dict[str, Command]:
     """What stands before the program on the launch line, for each tracer."""
     return {UNTRACED: ["env"],
             RANKLINE: ["env", f"LD_PRELOAD={bench.libtrace}"],
+            CLOCK_READS: ["env", f"LD_PRELOAD={bench.scratch / 'clock_reads'}"],
             "EZTrace": ["eztrace", "-t", "openmpi"],
             **{name: ["env", f"LD_PRELOAD={library}"] for name, library in bench.peers.items()}}
 

@@ -4,12 +4,12 @@
  *
  * Prints the nanoseconds a call in the median batch, the calls of all ranks, and rank 0's peak
  * memory. A batch is long enough to take in several of a tracer's flushes. */
+#include "cheapest_clock.h"
+
 #include <mpi.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     HALO_SIDES = 4,
@@ -25,22 +25,6 @@ static int size;
 static MPI_Request pending[MANY_REQUESTS];
 static int pending_count;
 static volatile uint64_t sink;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
-static inline uint64_t cheapest_clock(void)
-{
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    return (uint64_t)now();
-#endif
-}
 
 static void two_clock_reads(long rounds)
 {
