@@ -17,7 +17,7 @@ enum {
 
 /* The reader checks each size against these before it allocates. */
 enum {
-    MAX_BLOCK_WORDS = 1 << 16,
+    MAX_BLOCK_WORDS = 1 << 15,
     MAX_BLOCK_STEPS = 1 << 15,
     MAX_STORED_BYTES = 1 << 24,
     MAX_LIST_WORDS = 1 << 26,

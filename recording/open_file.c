@@ -11,6 +11,8 @@ enum {
     MIN_SLOT_WORDS = 1 << 11,
 };
 
+_Static_assert(MAX_BLOCK_STEPS == MAX_BLOCK_WORDS, "a slot has as many steps as words");
+
 static size_t whole_pages(size_t size)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -52,8 +54,8 @@ static int open_file_add_first_slot(struct open_file *open, uint64_t budget)
     int error = EFBIG;
     for (uint32_t words = MAX_BLOCK_WORDS; error && words >= MIN_SLOT_WORDS; words /= 2) {
         open->header->slot_words = words;
-        open->header->slot_steps = words / 2 - WORDS_OF(struct open_block);
-        open->header->slot_bytes = (uint32_t)whole_pages((size_t)(words + words / 2) * 4);
+        open->header->slot_steps = words - WORDS_OF(struct open_block);
+        open->header->slot_bytes = (uint32_t)whole_pages((size_t)words * 2 * 4);
         if (open->header->slot_bytes <= budget || words == MIN_SLOT_WORDS)
             error = open_file_add_slot(open);
     }

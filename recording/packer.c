@@ -45,6 +45,9 @@ struct packer *packer_open(void)
     }
     ZSTD_CCtx_setParameter(packer->patterns, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(packer->noise, ZSTD_c_compressionLevel, 1);
+    /* Short matches take time and save next to nothing. */
+    ZSTD_CCtx_setParameter(packer->patterns, ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(packer->patterns, ZSTD_c_hashLog, 11);
     prefer_entropy_coding(packer->noise);
     return packer;
 }

@@ -26,10 +26,11 @@ Comparison = dict[str, Series]
 Workload = Callable[[str], tuple[float, float]]
 
 
-def loop(bench: Bench, ranks: int, command: Command, **settings: str) -> Workload:
+def loop(bench: Bench, ranks: int, command: Command, figure: str = "call_ns",
+         **settings: str) -> Workload:
     def run(tracer: str) -> tuple[float, float]:
         job = run_job(bench, tracer, ranks, command, {}, **settings)
-        return job["call_ns"], job.trace_bytes / job["calls"]
+        return job[figure], job.trace_bytes / job["calls"]
     return run
 
 
@@ -67,13 +68,16 @@ def added(comparison: Comparison, tracer: str = RANKLINE) -> list[float]:
 
 
 def floor_row(what: str, comparison: Comparison, floor: float, limit: float) -> Row:
-    """Also gives the quickest traced run against the quickest untraced one, which is the cost when
-    nothing else shares the core."""
     ratio = median(added(comparison)) / floor
-    quiet = min(comparison[RANKLINE].nanoseconds) - min(comparison[UNTRACED].nanoseconds)
-    return Row(what, f"{spread(added(comparison))} ns added, {ratio:.2f} times the floor; "
-               f"{quiet / floor:.2f} between the quickest runs",
+    return Row(what, f"{spread(added(comparison))} ns added, {ratio:.2f} times the floor",
                f"at most {limit:g} times", ratio <= limit)
+
+
+def quickest_row(comparison: Comparison, floor: float) -> Row:
+    """The cost while nothing else shares the core, if there was such a moment."""
+    quickest = min(comparison[RANKLINE].nanoseconds) - min(comparison[UNTRACED].nanoseconds)
+    return Row("the same in the quickest batches",
+               f"{quickest:.1f} ns added, {quickest / floor:.2f} times the floor")
 
 
 def peer_rows(name: str, comparison: Comparison, factor: int) -> list[Row]:
@@ -108,6 +112,8 @@ def measure(bench: Bench) -> list[Row]:
         "Allreduce": (loop(bench, 2, [loops, "allreduce", 11, 30000]), everyone),
         "hpcc": (hpcc(bench), everyone),
         "unfolded": (loop(bench, 1, [loops, "poll", 21, 50000], FOLD_POLLS="off"), ours),
+        "quickest send": (loop(bench, 1, [loops, "send", 400, 50000], "quickest_ns"), ours),
+        "quickest poll": (loop(bench, 1, [loops, "poll", 400, 50000], "quickest_ns"), ours),
         "fortran": (loop(bench, 1, [compile_program(bench, "fortran_send.f90")]), ours),
         "deep": (loop(bench, 1, [loops, "deep", 21, 50000], CALL_DEPTH="8"), ours),
         "testany": (loop(bench, 1, [loops, "testany", 21, 5000]), ours),
@@ -122,7 +128,9 @@ def measure(bench: Bench) -> list[Row]:
     return [
         Row("the floor: two clock reads", f"{spread(floors)} ns"),
         floor_row("a recorded call", results["send"], floor, 1.5),
+        quickest_row(results["quickest send"], floor),
         floor_row("a fruitless poll, folded", results["poll"], floor, 1.2),
+        quickest_row(results["quickest poll"], floor),
         floor_row("a fruitless poll, FOLD_POLLS=off", results["unfolded"], floor, 1.2),
         floor_row("a call through mpi_f08", results["fortran"], floor, 4),
         floor_row("a call with CALL_DEPTH=8", results["deep"], floor, 10),

@@ -2,8 +2,8 @@
  *
  *   loops NAME BATCHES ROUNDS
  *
- * Prints the nanoseconds a call in the median batch, the calls of all ranks, and rank 0's peak
- * memory. A batch is long enough to take in several of a tracer's flushes. */
+ * Prints the nanoseconds a call in the median batch and in the quickest, the calls of all ranks,
+ * and rank 0's peak memory. A batch is long enough to take in several of a tracer's flushes. */
 #include "cheapest_clock.h"
 
 #include <mpi.h>
@@ -201,8 +201,9 @@ static void measure(const struct loop *loop, long batches, long rounds)
     qsort(times, (size_t)batches, sizeof *times, compare_times);
     long calls = rounds * loop->calls_a_round;
     if (rank == 0)
-        printf("call_ns=%.2f\ncalls=%ld\npeak_kb=%ld\n", times[batches / 2] / (double)calls,
-               calls * batches * size, peak_kilobytes());
+        printf("call_ns=%.2f\nquickest_ns=%.2f\ncalls=%ld\npeak_kb=%ld\n",
+               times[batches / 2] / (double)calls, times[0] / (double)calls, calls * batches * size,
+               peak_kilobytes());
 }
 
 int main(int argc, char **argv)
