@@ -9,12 +9,19 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
+/* Asks for a conditional move in place of a branch. */
+#if __GNUC__ >= 9 || __clang_major__ >= 11
+#define UNPREDICTABLE(condition) __builtin_expect_with_probability(!!(condition), 1, 0.5)
+#else
+#define UNPREDICTABLE(condition) (condition)
+#endif
+
 /* For bytes that are filled in order, and that another core may have had last. */
 ALWAYS_INLINE void prefetch_for_filling(const char *at)
 {
-    const char *ahead = (const char *)((uintptr_t)at + 1024);
+    const void *ahead = (const void *)((uintptr_t)at + 1024);
 #ifdef __x86_64__
-    __asm__("prefetchw %0" : : "m"(*ahead));
+    __asm__("prefetchw (%0)" : : "r"(ahead));
 #else
     __builtin_prefetch(ahead, 1);
 #endif

@@ -202,7 +202,8 @@ static bool cursor_give_gap(struct cursor *cursor, struct record *record)
 
 bool cursor_next(struct cursor *cursor, struct record *record)
 {
-    cursor->before = (struct cursor_place){cursor->window.step, cursor->ticks, cursor->time};
+    const uint32_t *step = cursor->decoder.pending ? NULL : cursor->window.step;
+    cursor->before = (struct cursor_place){step, cursor->ticks, cursor->time};
     for (;;) {
         if (cursor->gap_due)
             return cursor_give_gap(cursor, record);

@@ -19,7 +19,7 @@ struct cursor {
     int64_t time;
     uint32_t depth;
     bool gap_due;
-    struct cursor_place before; /* the last record; its step is NULL if that is out of view */
+    struct cursor_place before; /* the last record; its step is NULL if there is no way back */
     struct decoder decoder;
     uint16_t open_calls[MAX_NESTING];
 

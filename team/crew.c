@@ -5,8 +5,7 @@
 #include "timeline/outline.h"
 
 enum {
-    /* Of cues ordered ahead from each helper, so that it may write a chunk and keep nobody waiting.
-     */
+    /* Of cues ordered ahead from a helper, so that it can write and keep nobody waiting. */
     LEAD_BYTES = 2 << 20,
     /* MPI slows down with thousands of messages under way. */
     MAX_STRETCHES_EACH = 64,

@@ -3,6 +3,7 @@
 #ifndef TIMELINE_AGENDA_H
 #define TIMELINE_AGENDA_H
 
+#include "base/inline.h"
 #include "base/memory.h"
 
 #include <stdbool.h>
@@ -59,8 +60,7 @@ static inline struct turn agenda_set(struct agenda *agenda, struct turn turn)
         *(struct turn *)(nodes + at) = turn;
         struct turn rival = *(const struct turn *)(nodes + (at ^ size));
         int64_t rival_time = rival.time - (rival.who < turn.who);
-        turn.who = __builtin_expect_with_probability(rival_time < turn.time, 1, 0.5) ? rival.who
-                                                                                     : turn.who;
+        turn.who = UNPREDICTABLE(rival_time < turn.time) ? rival.who : turn.who;
         turn.time = rival.time < turn.time ? rival.time : turn.time;
     }
     return agenda->nodes[1] = turn;
@@ -75,9 +75,8 @@ static inline void agenda_drop(struct agenda *agenda, uint64_t who)
  * higher the level, the later its turn is likely to be. */
 static inline uint64_t agenda_first_near(const struct agenda *agenda, uint64_t who, unsigned level)
 {
-    return agenda
-        ->nodes[(agenda->width + who) >> ((unsigned)__builtin_ctzll(agenda->width) - level)]
-        .who;
+    unsigned levels = (unsigned)__builtin_ctzll(agenda->width);
+    return agenda->nodes[(agenda->width + who) >> (levels - level)].who;
 }
 
 #endif
