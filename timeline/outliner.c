@@ -35,12 +35,14 @@ static void add_thread_cue(struct outliner *outliner, enum cue_kind kind, unsign
 {
     struct thread_cue *cue = add_cue(outliner, kind, flags, sizeof *cue);
     cue->number = outliner->ranks[thread->rank].thread = thread->number;
+    outliner->ranks[thread->rank].cpu = thread->cpu;
     cue->place = (struct placement){thread->cpu, thread->numa_node};
 }
 
 static void turn_to(struct outliner *outliner, const struct thread *thread)
 {
-    if (outliner->ranks[thread->rank].thread != thread->number)
+    const struct outlined_rank *own = &outliner->ranks[thread->rank];
+    if (own->thread != thread->number || own->cpu != thread->cpu)
         add_thread_cue(outliner, CUE_THREAD, 0, thread);
 }
 

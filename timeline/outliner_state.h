@@ -8,6 +8,7 @@
 struct outlined_rank {
     bool opened, finished;
     uint32_t thread; /* that its cues are of */
+    int32_t cpu;     /* of that thread, as they have it */
     uint64_t stored_bytes;
     struct postings postings;
 };
