@@ -1,0 +1,46 @@
+/* The agenda against a plain search. */
+#include "timeline/agenda.h"
+#include "base/hash.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum {
+    MOST = 40,
+    CHANGES = 2000,
+};
+
+static void the_first_turn_is_the_earliest_and_then_the_lowest(void **state)
+{
+    (void)state;
+    uint64_t random = 1;
+    for (size_t count = 1; count <= MOST; count++) {
+        struct agenda agenda = agenda_make(count);
+        assert_true(agenda_is_empty(&agenda));
+        int64_t times[MOST];
+        for (size_t who = 0; who < count; who++)
+            times[who] = AGENDA_NEVER;
+        for (int change = 0; change < CHANGES; change++) {
+            random = hash_mix(random, 1);
+            size_t who = (random >> 8) % count, first = 0;
+            times[who] = random % 3 ? (int64_t)(random % 8) - 2 : AGENDA_NEVER;
+            struct turn turn = agenda_set(&agenda, (struct turn){times[who], who});
+            for (size_t other = 1; other < count; other++)
+                first = times[other] < times[first] ? other : first;
+            assert_int_equal(turn.time, times[first]);
+            assert_int_equal(agenda_is_empty(&agenda), times[first] == AGENDA_NEVER);
+            assert_true(agenda_is_empty(&agenda) || agenda_first(&agenda).who == first);
+        }
+        free(agenda.nodes);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_turn_is_the_earliest_and_then_the_lowest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
