@@ -47,8 +47,8 @@ struct block_header {
     uint32_t magic;
     uint16_t version, type;
     uint32_t stored_bytes; /* of the payload that follows */
-    uint32_t unused;
-    /* These four are 0 unless the block holds events. */
+    /* These five are 0 unless the block holds events. */
+    uint32_t timed_count; /* of the steps that have ticks: about two for each call */
     uint32_t thread, sequence;
     uint32_t word_count, step_count;
     struct clock_sample written;

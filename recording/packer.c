@@ -61,23 +61,28 @@ void packer_close(struct packer *packer)
     free(packer);
 }
 
-static inline void split_steps(struct packer *restrict packer, const uint32_t *restrict steps,
-                               size_t first, size_t count)
+/* Returns how many have ticks. */
+static inline uint32_t split_steps(struct packer *restrict packer, const uint32_t *restrict steps,
+                                   size_t first, size_t count)
 {
+    uint32_t timed = 0;
     for (size_t at = 0; at < count; at++) {
         uint32_t step = steps[first + at];
+        timed += step_ticks(step) != 0;
         packer->offsets[first + at] = (uint16_t)step_offset(step);
         packer->high_ticks[first + at] = (uint8_t)(step_ticks(step) >> 8);
         packer->low_ticks[first + at] = (uint8_t)step_ticks(step);
     }
+    return timed;
 }
 
 const void *packer_pack(struct packer *packer, struct block_header *header, struct block_view block)
 {
     size_t count = block.step_count, done = 0;
+    uint32_t timed = 0;
     for (; done + SPLIT_AT_ONCE <= count; done += SPLIT_AT_ONCE)
-        split_steps(packer, block.steps, done, SPLIT_AT_ONCE);
-    split_steps(packer, block.steps, done, count - done);
+        timed += split_steps(packer, block.steps, done, SPLIT_AT_ONCE);
+    header->timed_count = timed + split_steps(packer, block.steps, done, count - done);
 
     const struct column {
         ZSTD_CCtx *context;

@@ -155,7 +155,7 @@ static void adopt_rank(struct reader *reader, int32_t rank, struct rank_files *f
     }
     ARRAY_EACH (block, files->blocks) {
         recording->stored_bytes += block->header.stored_bytes;
-        recording->call_count += block->header.step_count / 2;
+        recording->call_count += block->header.timed_count / 2;
     }
 }
 

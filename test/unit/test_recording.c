@@ -183,6 +183,25 @@ static void a_loop_stores_its_records_once_in_each_block(void **state)
     scratch_remove(folder);
 }
 
+static void long_lists_do_not_count_as_calls(void **state)
+{
+    (void)state;
+    static const uint64_t handles[5000];
+    char *folder = scratch_make();
+    struct synthetic *rank = synthetic_open(folder, (struct synthetic_spec){.world_size = 1});
+    for (int64_t at = 1; at <= 100; at++)
+        synthetic_call(rank, FN_Testany, 20 * at, 20 * at + 10,
+                       (struct entry){.request_count = LENGTH(handles), .requests = handles},
+                       (struct outcome){.fields = FIELD_FRUITLESS});
+    synthetic_close(rank, ENDING_FINALIZED);
+
+    struct failure failure;
+    struct recording *recording = recording_open(folder, &failure);
+    assert_in_range(recording->call_count, 99, 100);
+    recording_close(recording);
+    scratch_remove(folder);
+}
+
 static void long_lapses_keep_their_exact_length(void **state)
 {
     (void)state;
@@ -245,6 +264,7 @@ int main(void)
         cmocka_unit_test(a_small_window_gives_the_same_records),
         cmocka_unit_test(records_that_repeat_or_nearly_do_are_kept_apart),
         cmocka_unit_test(a_loop_stores_its_records_once_in_each_block),
+        cmocka_unit_test(long_lists_do_not_count_as_calls),
         cmocka_unit_test(long_lapses_keep_their_exact_length),
         cmocka_unit_test(threads_keep_their_folds_and_marks_apart),
     };
