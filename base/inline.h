@@ -16,10 +16,10 @@
 #define UNPREDICTABLE(condition) (condition)
 #endif
 
-/* For bytes that are filled in order, and that another core may have had last. */
-ALWAYS_INLINE void prefetch_for_filling(const char *at)
+/* For bytes that are filled or changed in order, and that another core may have had last. */
+ALWAYS_INLINE void prefetch_for_writing(const char *at, uintptr_t distance)
 {
-    const void *ahead = (const void *)((uintptr_t)at + 1024);
+    const void *ahead = (const void *)((uintptr_t)at + distance);
 #ifdef __x86_64__
     __asm__("prefetchw (%0)" : : "r"(ahead));
 #else

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/formats.h"
 #include "compare/logical.h"
-#include "paje/parallel.h"
+#include "team/crew.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -84,7 +84,7 @@ static int conversion_run(const struct conversion *conversion, const struct invo
     char *path = NULL;
     bool fine = conversion_prepare(conversion, invocation, &input, &path, &failure);
     if (fine && conversion->crew)
-        fine = paje_write_parallel(conversion->crew, input.trace, &input.view, path, &failure);
+        fine = crew_write_paje(conversion->crew, input.trace, &input.view, path, &failure);
     else if (fine)
         fine = conversion->format->write(input.trace, &input.view, path, &failure);
     input_close(&input);
@@ -122,7 +122,7 @@ static int convert_together(const struct team *team, const struct invocation *in
     if (team->rank > 0) {
         crew_help(team, conversion.recording);
     } else {
-        conversion.crew = crew_open(team);
+        conversion.crew = crew_open(team, conversion.recording);
         status = conversion_run(&conversion, invocation);
         crew_close(conversion.crew);
     }

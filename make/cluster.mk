@@ -4,6 +4,6 @@
 test-cluster:
 	@test "$$(id -u)" = 0 || { echo 'make test-cluster makes namespaces, so it needs root' >&2; exit 1; }
 	@$(DEPENDENCIES) command tracer test
-	@$(MAKE) $(SUBMAKE_FLAGS) -s STRICT=1 all
+	@$(MAKE) $(SUBMAKE_FLAGS) -s STRICT=1 all tools
 	env -u MAKEFLAGS -u MAKELEVEL -u STRICT BUILD=$(BUILD) PYTHONPATH=test/system \
 		unshare --net --pid --mount-proc --kill-child $(PYTHON) -B -m pytest -q test/cluster $(TESTS)

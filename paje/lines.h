@@ -2,8 +2,8 @@
 #ifndef PAJE_LINES_H
 #define PAJE_LINES_H
 
+#include "base/buffer.h"
 #include "base/inline.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -11,8 +11,9 @@
 enum {
     /* What may be put after lines_begin() without a check: any line that has no text in it. */
     LINES_ROOM = 256,
-    /* The file is written in pieces of exactly this size, which the kernel takes fastest. */
-    CHUNK_BYTES = 256 << 10,
+    /* The kernel takes whole pages fastest. For a power of two it would use only large blocks of
+     * memory, which a virtual machine must often get back from its host first. */
+    CHUNK_BYTES = 252 << 10,
     NANOS_PER_MILLI = 1000000,
 };
 
@@ -24,7 +25,7 @@ struct token {
 
 /* `take` is given each piece of the file in turn. It may keep the chunk, and leave another. */
 struct chunk_output {
-    void (*take)(void *context, char_array *text);
+    void (*take)(void *context, struct buffer *text);
     void *context;
 };
 
@@ -43,7 +44,7 @@ struct lines {
     char stamp[16];      /* a space, and that time up to its third decimal */
     size_t stamp_length, time_length;
     unsigned precision;
-    char_array text; /* its count is not kept up */
+    struct buffer text; /* its count is not kept up */
     struct chunk_output output;
 };
 
@@ -112,7 +113,7 @@ ALWAYS_INLINE char *lines_begin(struct lines *lines, unsigned event, int64_t tim
         lines_set_millisecond(lines, time);
     uint32_t nanos = (uint32_t)(time - lines->millisecond);
     char *at = lines->at;
-    prefetch_for_filling(at);
+    prefetch_for_writing(at, 1024);
     if (event >= 10)
         *at++ = '1';
     *at++ = (char)('0' + event % 10);

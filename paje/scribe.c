@@ -48,8 +48,8 @@ static const char *location_fields(struct scribe *scribe, uint32_t site)
     struct lines fields = {0};
     lines_quote(&fields, location && location->file && slash ? slash + 1 : name);
     lines_print(&fields, " %u", location ? location->line : 0);
-    map_put(&scribe->locations, site, 0, fields.text.items);
-    return fields.text.items;
+    map_put(&scribe->locations, site, 0, fields.text.bytes.items);
+    return fields.text.bytes.items;
 }
 
 ALWAYS_INLINE char *put_size(char *at, struct push push)

@@ -3,9 +3,9 @@
 #include "base/output.h"
 #include "paje/scribe.h"
 
-static void write_chunk(void *context, char_array *text)
+static void write_chunk(void *context, struct buffer *text)
 {
-    fwrite(text->items, 1, text->count, context);
+    fwrite(text->bytes.items, 1, text->bytes.count, context);
 }
 
 bool paje_write(struct trace *trace, const struct view *view, const char *path,

@@ -3,9 +3,8 @@
 #ifndef TEAM_CREW_H
 #define TEAM_CREW_H
 
-#include "base/memory.h"
 #include "team/team.h"
-#include "timeline/timeline.h"
+#include "timeline/view.h"
 
 struct crew;
 
@@ -17,15 +16,12 @@ struct recording *crew_open_recording(const struct team *team, const char *path,
 void crew_help(const struct team *team, struct recording *recording);
 
 /* The rest is for the first process. */
-struct crew *crew_open(const struct team *team);
+struct crew *crew_open(const struct team *team, const struct recording *recording);
 void crew_close(struct crew *crew);
 /* For trace_of_recording(); NULL if there are no helpers. */
 const struct outline_source *crew_outlines(struct crew *crew);
-
-/* The file must be there, and empty. An error in writing shows when it is closed. */
-bool crew_open_file(struct crew *crew, const char *path, struct failure *failure);
-/* As in struct chunk_output, with the crew as its context. */
-void crew_append(void *context, char_array *text);
-bool crew_close_file(struct crew *crew, struct failure *failure);
+/* Writes the same file as paje_write(), with MPI-IO. The trace may be provisional. */
+bool crew_write_paje(struct crew *crew, struct trace *trace, const struct view *view,
+                     const char *path, struct failure *failure);
 
 #endif

@@ -1,6 +1,7 @@
 /* The processes of a crew other than the first. */
 #include "team/crew.h"
 
+#include "team/commons.h"
 #include "team/orders.h"
 #include "team/shared_file.h"
 #include "timeline/outliner.h"
@@ -8,7 +9,9 @@
 struct helper {
     const struct team *team;
     struct trace *trace; /* NULL if the first process reads a Paje file */
+    struct commons commons;
     struct findings findings;
+    struct clocks *clocks;
     struct outliner *outliner;
     uint32_t sites_told;
     struct shared_file file;
@@ -22,13 +25,14 @@ static void begin_pass(struct helper *helper, enum pass pass, const char *at)
     struct trace *trace = helper->trace;
     trace->settings.start = parcel_take_number(&at);
     trace->has_pauses = parcel_take_number(&at);
+    helper->clocks = clocks_unpack(&at);
     helper->findings = findings_open(trace);
     EACH_RANK_OF (rank, helper->team->rank, helper->team, trace) {
         findings_merge(&helper->findings, trace, rank, &at);
         struct rank_findings *own = &helper->findings.ranks[rank];
         own->sorted_resolutions = own->resolutions.count;
     }
-    helper->outliner = outliner_open(trace, &helper->findings, pass);
+    helper->outliner = outliner_open(trace, &helper->findings, helper->clocks, pass);
 }
 
 static void answer(struct helper *helper, enum subject subject)
@@ -36,14 +40,23 @@ static void answer(struct helper *helper, enum subject subject)
     outbox_post(&helper->others, 0, (struct label){.subject = subject}, &helper->answer);
 }
 
-static void outline(struct helper *helper, int32_t rank)
+static void outline(struct helper *helper, struct label order)
 {
-    outliner_fill(helper->outliner, rank, &helper->stretch);
+    shelf_lend(helper->commons.stretches, order.slot, 0, &helper->stretch.cues);
+    outliner_fill(helper->outliner, order.rank, &helper->stretch);
     recording_pack_sites(helper->trace->recording, &helper->sites_told, &helper->answer);
     if (helper->answer.count)
         answer(helper, NEW_SITES);
-    outbox_post(&helper->stretches, 0, (struct label){STRETCH, rank, helper->stretch.stored_bytes},
-                &helper->stretch.cues);
+    order.number = helper->stretch.stored_bytes;
+    outbox_post_buffer(&helper->stretches, 0, order, &helper->stretch.cues);
+}
+
+static void write_chunk(struct helper *helper, struct label order, const char_array *contents)
+{
+    struct buffer slot = {0};
+    shelf_lend(helper->commons.chunks, order.slot, order.shared_bytes, &slot);
+    shared_file_write(&helper->file, order.number, order.shared_bytes ? &slot.bytes : contents);
+    outbox_post(&helper->others, 0, order, &helper->answer);
 }
 
 static void end_pass(struct helper *helper)
@@ -51,6 +64,7 @@ static void end_pass(struct helper *helper)
     const struct trace *trace = helper->trace;
     struct tally tally = {0};
     outliner_close(helper->outliner, &tally);
+    clocks_close(helper->clocks);
     struct pass_result result = {helper->findings.grew, tally.misled, tally.resolved,
                                  trace->has_pauses};
     parcel_put(&helper->answer, &result, sizeof result);
@@ -71,7 +85,7 @@ static void obey(struct helper *helper, struct label order, const char_array *co
         begin_pass(helper, (enum pass)order.number, contents->items);
         break;
     case STRETCH:
-        outline(helper, order.rank);
+        outline(helper, order);
         break;
     case END_PASS:
         end_pass(helper);
@@ -80,8 +94,7 @@ static void obey(struct helper *helper, struct label order, const char_array *co
         shared_file_open(&helper->file, helper->team, contents->items);
         break;
     case WRITE_CHUNK:
-        shared_file_write(&helper->file, order.number, contents);
-        answer(helper, WRITE_CHUNK);
+        write_chunk(helper, order, contents);
         break;
     case CLOSE_FILE:
         shared_file_close(&helper->file);
@@ -95,7 +108,8 @@ static void obey(struct helper *helper, struct label order, const char_array *co
 void crew_help(const struct team *team, struct recording *recording)
 {
     struct helper helper = {team, recording ? trace_describe(recording) : NULL,
-                            .stretches.team = team, .others.team = team};
+                            commons_open(team, recording), .stretches.team = team,
+                            .others.team = team};
     char_array contents = {0};
     for (struct label order;
          inbox_take(team, 0, true, &order, &contents) && order.subject != DISMISS;)
@@ -103,7 +117,8 @@ void crew_help(const struct team *team, struct recording *recording)
     outbox_close(&helper.stretches);
     outbox_close(&helper.others);
     ARRAY_FREE(contents);
-    ARRAY_FREE(helper.stretch.cues);
+    buffer_free(&helper.stretch.cues);
+    commons_close(team, &helper.commons);
     ARRAY_FREE(helper.answer);
     trace_close(helper.trace);
 }

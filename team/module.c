@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 enum {
     PIECE_BYTES = 1 << 30, /* MPI counts in int */
@@ -18,6 +19,14 @@ struct team_file {
 struct team_message {
     MPI_Request request;
 };
+
+static MPI_Win window = MPI_WIN_NULL;
+
+static void synchronize_memory(void)
+{
+    if (window != MPI_WIN_NULL)
+        MPI_Win_sync(window);
+}
 
 static int piece(size_t size, size_t done)
 {
@@ -35,6 +44,7 @@ static void team_receive(int from, void *data, size_t size)
     for (size_t done = 0; done < size; done += PIECE_BYTES)
         MPI_Recv((char *)data + done, piece(size, done), MPI_BYTE, from, 0, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
+    synchronize_memory();
 }
 
 static struct team_message *team_post(int to, const void *data, size_t size)
@@ -45,6 +55,7 @@ static struct team_message *team_post(int to, const void *data, size_t size)
                 message ? "a message between the processes is over 1 GiB" : "out of memory");
         MPI_Abort(MPI_COMM_WORLD, 2);
     }
+    synchronize_memory();
     MPI_Isend(data, (int)size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &message->request);
     return message;
 }
@@ -95,6 +106,44 @@ static bool team_agree(bool fine, struct failure *failure)
     if (lowest != INT_MAX)
         team_broadcast(lowest, failure, sizeof *failure);
     return lowest == INT_MAX;
+}
+
+/* MPICH would take more than there is, and die of SIGBUS later. */
+static bool has_room_to_share(size_t size)
+{
+    struct statvfs status;
+    return !statvfs("/dev/shm", &status) && (uint64_t)status.f_bavail * status.f_frsize / 2 >= size;
+}
+
+static char *team_share(size_t size)
+{
+    MPI_Comm host;
+    int rank, here, all, unit;
+    struct failure unused = {0};
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_set_errhandler(host, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(host, &rank);
+    MPI_Comm_size(host, &here);
+    MPI_Comm_size(MPI_COMM_WORLD, &all);
+    char *memory = NULL;
+    bool made = team_agree(here == all && has_room_to_share(size), &unused) &&
+                team_agree(MPI_Win_allocate_shared(rank ? 0 : (MPI_Aint)size, 1, MPI_INFO_NULL,
+                                                   host, &memory, &window) == MPI_SUCCESS,
+                           &unused);
+    MPI_Comm_free(&host);
+    if (!made) {
+        window = MPI_WIN_NULL;
+        return NULL;
+    }
+    MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &unit, &memory);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+    return memory;
+}
+
+static void team_unshare(void)
+{
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
 }
 
 /* The class, as MPICH's text for the code itself is a stack of many lines. */
@@ -160,6 +209,8 @@ static void start(struct team *team)
                           .broadcast = team_broadcast,
                           .all_gather = team_all_gather,
                           .agree = team_agree,
+                          .share = team_share,
+                          .unshare = team_unshare,
                           .file_open = file_open,
                           .file_write = file_write,
                           .file_close = file_close};

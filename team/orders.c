@@ -31,6 +31,17 @@ void outbox_post(struct outbox *outbox, int to, struct label label, char_array *
     outbox->last = letter;
 }
 
+void outbox_post_buffer(struct outbox *outbox, int to, struct label label, struct buffer *buffer)
+{
+    if (!buffer->borrowed) {
+        outbox_post(outbox, to, label, &buffer->bytes);
+        return;
+    }
+    label.shared_bytes = (uint32_t)buffer->bytes.count;
+    *buffer = (struct buffer){0};
+    outbox_post(outbox, to, label, &buffer->bytes);
+}
+
 void outbox_close(struct outbox *outbox)
 {
     for (struct letter *letter; (letter = outbox_take_sent(outbox, true)); free(letter))

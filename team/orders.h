@@ -3,11 +3,13 @@
 #ifndef TEAM_ORDERS_H
 #define TEAM_ORDERS_H
 
+#include "base/buffer.h"
 #include "base/parcel.h"
 #include "team/team.h"
 
 enum subject {
-    /* A pass, with the findings of the helper's ranks. The number is the enum pass. */
+    /* A pass, with the clocks and the findings of the helper's ranks. The number is the enum pass.
+     */
     BEGIN_PASS,
     /* A rank's next stretch. The answer has its cues, and its stored bytes as the number. */
     STRETCH,
@@ -25,6 +27,9 @@ struct label {
     enum subject subject;
     int32_t rank;
     uint64_t number;
+    /* Of a stretch or a chunk: its slot in the commons, and so many bytes that are there in place
+     * of contents. */
+    uint32_t slot, shared_bytes;
 };
 
 /* The answer to END_PASS starts with this. For each of the helper's ranks there follow whether it
@@ -50,6 +55,8 @@ struct outbox {
 
 /* Sends without waiting. It keeps `contents`, and leaves an empty array in its place. */
 void outbox_post(struct outbox *outbox, int to, struct label label, char_array *contents);
+/* The same, unless the bytes are still in their slot. */
+void outbox_post_buffer(struct outbox *outbox, int to, struct label label, struct buffer *buffer);
 /* Waits until all is sent. */
 void outbox_close(struct outbox *outbox);
 

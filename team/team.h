@@ -27,6 +27,12 @@ struct team {
     /* Whether `fine` holds on every process. If not, all get the failure of the lowest rank. */
     bool (*agree)(bool fine, struct failure *failure);
 
+    /* The same memory for all, or NULL for all if they are on several hosts or it cannot be had.
+     * What is stored there before a message is posted shows once that is received. A team has one
+     * at a time, and all call these together. */
+    char *(*share)(size_t size);
+    void (*unshare)(void);
+
     /* MPI-IO. All processes open and close together, and get the same verdict. The file must be
      * there and is not truncated, as ext4 would then write all of it back when it is closed. */
     struct team_file *(*file_open)(const char *path, struct failure *failure);

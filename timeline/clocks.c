@@ -1,5 +1,6 @@
 #include "timeline/clocks.h"
 
+#include "base/parcel.h"
 #include "timeline/clocks_collectives.h"
 #include "timeline/clocks_fit.h"
 #include "timeline/clocks_history.h"
@@ -254,4 +255,31 @@ int64_t clocks_correct(const struct clocks *clocks, uint32_t host, int64_t time)
 int64_t clocks_uncertainty(const struct clocks *clocks)
 {
     return clocks->uncertainty;
+}
+
+static size_t bends_bytes(const struct clocks *clocks)
+{
+    return clocks->bends.knot_count * clocks->host_count * sizeof *clocks->bends.values;
+}
+
+void clocks_pack(const struct clocks *clocks, char_array *parcel)
+{
+    parcel_put_number(parcel, clocks->host_count);
+    parcel_put(parcel, clocks->hosts, clocks->host_count * sizeof *clocks->hosts);
+    parcel_put(parcel, &clocks->bends, sizeof clocks->bends);
+    if (clocks->bends.values)
+        parcel_put(parcel, clocks->bends.values, bends_bytes(clocks));
+}
+
+struct clocks *clocks_unpack(const char **at)
+{
+    struct clocks *clocks = NEW(struct clocks);
+    clocks->host_count = (uint32_t)parcel_take_number(at);
+    size_t size = clocks->host_count * sizeof *clocks->hosts;
+    clocks->hosts = memory_copy(parcel_take(at, size), size);
+    memcpy(&clocks->bends, parcel_take(at, sizeof clocks->bends), sizeof clocks->bends);
+    if (clocks->bends.values)
+        clocks->bends.values =
+            memory_copy(parcel_take(at, bends_bytes(clocks)), bends_bytes(clocks));
+    return clocks;
 }

@@ -7,6 +7,7 @@
 #ifndef TIMELINE_CLOCKS_H
 #define TIMELINE_CLOCKS_H
 
+#include "base/memory.h"
 #include "recording/reader.h"
 
 /* One rank's side of a message or a collective. */
@@ -48,5 +49,9 @@ void clocks_fit(struct clocks *clocks);
 int64_t clocks_correct(const struct clocks *clocks, uint32_t host, int64_t time);
 /* How far a host may still be from host 0, in nanoseconds: 0 on one host, -1 if unknown. */
 int64_t clocks_uncertainty(const struct clocks *clocks);
+
+/* For another process, whose copy serves only clocks_correct(). */
+void clocks_pack(const struct clocks *clocks, char_array *parcel);
+struct clocks *clocks_unpack(const char **at);
 
 #endif

@@ -4,6 +4,10 @@
 #include "timeline/states.h"
 #include "timeline/turns.h"
 
+enum {
+    CUE_PREFETCH_BYTES = 512,
+};
+
 struct track {
     struct thread thread;
     bool computes; /* its innermost state is a gap */
@@ -15,7 +19,6 @@ struct track {
 struct lane {
     char *at, *end; /* within the stretch */
     struct track *track;
-    int64_t raw_time; /* of its step */
     uint32_t host;
     int32_t rank;
     bool lingers;
@@ -107,7 +110,7 @@ static void enter_state(struct play *play, struct lane *lane, const struct state
 {
     struct track *track = lane->track;
     const struct folded_polls *polls = (const struct folded_polls *)(cue + 1);
-    int64_t due = play_time(play, lane->host, cue->cue.due);
+    int64_t due = cue->cue.due - play->origin;
     struct state *state = push(play, track, cue->kind, &cue->cue);
     state->function = cue->cue.function;
     state->name = recording_text(play->trace->recording, (const char *)(polls + cue->poll_count));
@@ -138,7 +141,7 @@ ALWAYS_INLINE void send(struct play *play, const struct lane *lane, const struct
     message->sender = &lane->track->thread;
     message->sent_in_pause = cue->cue.flags & CUE_PAUSED;
     envelope->send_step = cue->step;
-    envelope->raw_send_time = lane->raw_time;
+    envelope->raw_send_time = cue->send_time;
     envelope->unsized = cue->cue.flags & CUE_UNSIZED;
     mail_send(play, envelope);
 }
@@ -155,6 +158,7 @@ static inline char *claim_row(struct merger *merger, const struct lane *lane, ch
         struct message_cue *cue = (struct message_cue *)at;
         if (cue->cue.kind != CUE_RECEIVE && cue->cue.kind != CUE_CLAIM)
             return at;
+        prefetch_for_writing(at, CUE_PREFETCH_BYTES);
         struct envelope *envelope =
             cue->cue.flags & CUE_CLAIMED
                 ? map_take(&merger->claims, (uint64_t)lane->rank, cue->ordinal)
@@ -178,7 +182,7 @@ NEVER_INLINE char *receive_row(struct merger *merger, struct lane *lane, char *r
     lane->awaited = NULL;
     for (; row != lane->row_end; row += sizeof(struct message_cue)) {
         const struct message_cue *cue = (const struct message_cue *)row;
-        struct clock_span span = {lane->host, cue->start, cue->waiting, lane->raw_time};
+        struct clock_span span = {lane->host, cue->start, cue->waiting, cue->cue.due};
         if (!cue->envelope || !mail_arrive(play, cue->envelope, span, cue->bytes))
             continue;
         cue->envelope->message.receiver = &lane->track->thread;
@@ -244,8 +248,8 @@ NEVER_INLINE void fetch(struct merger *merger, struct lane *lane)
 {
     merger->source->fetch(merger->source->context, lane->rank, &lane->stretch);
     merger->stored_bytes += lane->stretch.stored_bytes;
-    lane->at = lane->stretch.cues.items;
-    lane->end = lane->at + lane->stretch.cues.count;
+    lane->at = lane->stretch.cues.bytes.items;
+    lane->end = lane->at + lane->stretch.cues.bytes.count;
 }
 
 ALWAYS_INLINE bool step(struct play *play, uint64_t rank, int64_t *next)
@@ -280,14 +284,13 @@ ALWAYS_INLINE bool step(struct play *play, uint64_t rank, int64_t *next)
             take_rare_cue(merger, lane, cue);
         }
         lane->at += cue->size;
-        __builtin_prefetch((const void *)((uintptr_t)lane->at + 512));
+        prefetch_for_writing(lane->at, CUE_PREFETCH_BYTES);
         if (!(cue->flags & (CUE_BEGINS_GAP | CUE_ENDS_STEP)))
             continue;
-        int64_t due = play_time(play, lane->host, cue->due);
+        int64_t due = cue->due - play->origin;
         if (cue->flags & CUE_BEGINS_GAP && due - play->now >= play->threshold)
             enter_computing(play, lane, cue, due);
         if (cue->flags & CUE_ENDS_STEP) {
-            lane->raw_time = cue->due;
             *next = due;
             return true;
         }
@@ -346,7 +349,7 @@ static void close_lanes(struct merger *merger)
     for (int32_t rank = 0; rank < trace->rank_count; rank++) {
         if (merger->lanes[rank].lingers)
             step_aside(&merger->play, rank, &(int64_t){0});
-        ARRAY_FREE(merger->lanes[rank].stretch.cues);
+        buffer_free(&merger->lanes[rank].stretch.cues);
     }
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         ARRAY_FREE(merger->tracks[i].open);
@@ -359,7 +362,8 @@ static void close_lanes(struct merger *merger)
 
 static void begin_here(void *outliner, struct play *play)
 {
-    *(struct outliner **)outliner = outliner_open(play->trace, play->findings, play->pass);
+    *(struct outliner **)outliner =
+        outliner_open(play->trace, play->findings, play->clocks, play->pass);
 }
 
 static void fetch_here(void *outliner, int32_t rank, struct stretch *stretch)

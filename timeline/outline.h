@@ -2,10 +2,13 @@
  * rank. Outlines can be made in long stretches, and in other processes; merging them is then
  * little work. They are enough for a survey, and for a sink that sets `outlined`.
  *
- * Cues come in steps, which are those of process.h. Times are raw. */
+ * Cues come in steps, which are those of process.h. The times at which steps and states end are
+ * corrected for the clocks, but do not count from the start of the trace; all others are raw. A
+ * survey that fits clocks is about messages alone, so it may lack states and have coarser steps. */
 #ifndef TIMELINE_OUTLINE_H
 #define TIMELINE_OUTLINE_H
 
+#include "base/buffer.h"
 #include "timeline/play.h"
 
 enum cue_kind {
@@ -65,9 +68,12 @@ struct message_cue {
     int32_t peer, tag;
     uint64_t ordinal, bytes;
     union {
-        uint64_t step; /* at which the call was entered, of an unsized send */
         struct {
-            int64_t start, waiting; /* as in struct clock_span */
+            uint64_t step; /* at which the call was entered, of an unsized send */
+            int64_t send_time;
+        };
+        struct {
+            int64_t start, waiting; /* as in struct clock_span, whose `end` is the cue's `due` */
         };
     };
 };
@@ -86,7 +92,7 @@ struct thread_cue {
 
 /* Whole steps of one rank. The first has no events unless the rank has no records. */
 struct stretch {
-    char_array cues;
+    struct buffer cues;
     uint64_t stored_bytes; /* of the recording that were passed for it */
     /* The reader's site ids by those in the cues; NULL if they are the same. */
     const uint32_t *const *sites;
@@ -100,6 +106,11 @@ struct outline_source {
     void (*fetch)(void *context, int32_t rank, struct stretch *stretch);
     /* Adds what the ranks learned to the play's findings and tally. */
     void (*end)(void *context, struct play *play);
+};
+
+enum {
+    /* With so much room beyond stretch_bytes(), only an unusually long step outgrows a stretch. */
+    STRETCH_SLACK = 5 << 10,
 };
 
 /* So that the stretches of all ranks stay within a fixed amount of memory, if they can. */

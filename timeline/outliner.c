@@ -10,10 +10,10 @@
 /* The caller sets its other fields before adding the next. */
 static void *add_cue(struct outliner *outliner, enum cue_kind kind, unsigned flags, size_t size)
 {
-    size_t at = outliner->stretch.cues.count;
-    ARRAY_RESERVE(outliner->stretch.cues, at + size);
-    outliner->stretch.cues.count = at + size;
-    struct cue *cue = (struct cue *)(outliner->stretch.cues.items + at);
+    size_t at = outliner->stretch.cues.bytes.count;
+    buffer_reserve(&outliner->stretch.cues, at + size);
+    outliner->stretch.cues.bytes.count = at + size;
+    struct cue *cue = (struct cue *)(outliner->stretch.cues.bytes.items + at);
     cue_begin(cue, kind, flags, size);
     return cue;
 }
@@ -68,7 +68,8 @@ static void on_enter(void *context, const struct state *state)
             : add_cue_with_text(outliner, CUE_STATE, flags | (state->end >= 0 ? CUE_FORESEEN : 0),
                                 sizeof *cue + poll_bytes, state->name);
     cue->cue.function = (uint16_t)state->function;
-    cue->cue.due = outliner->play.strands[state->thread->index].raw_due;
+    const struct strand *strand = &outliner->play.strands[state->thread->index];
+    cue->cue.due = cue_time(outliner->clocks, strand->process, strand->raw_due);
     cue->bytes = state->bytes;
     cue->site = state->site;
     cue->kind = (uint16_t)state->kind;
@@ -107,6 +108,7 @@ static void send(struct strand *strand, struct task *task, bool unsized)
         add_message_cue(strand->process, CUE_SEND, unsized ? CUE_UNSIZED : 0, task);
     cue->bytes = task->activity.sent;
     cue->step = task->entered;
+    cue->send_time = strand->process->play->now;
 }
 
 static void claim(struct process *process, struct task *task)
@@ -121,6 +123,7 @@ static void expect(struct strand *strand, struct task *task, bool claims)
     cue->bytes = task->activity.received;
     cue->start = task->raw_start;
     cue->waiting = strand->raw_entry;
+    cue->cue.due = strand->process->play->now;
 }
 
 static void drop(struct process *process, struct task *task)
@@ -164,7 +167,7 @@ static void add_due(struct outliner *outliner, const struct strand *strand, unsi
     turn_to(outliner, &strand->thread);
     struct cue *cue =
         add_cue(outliner, CUE_NOTHING, flags | cue_pause(strand->process), sizeof *cue);
-    cue->due = strand->raw_due;
+    cue->due = cue_time(outliner->clocks, strand->process, strand->raw_due);
 }
 
 /* Says whether the strand that took the step computes now, and which is next; or ends the rank. */
@@ -209,7 +212,7 @@ void outliner_fill(struct outliner *outliner, int32_t rank, struct stretch *stre
     struct process *process = &outliner->play.processes[rank];
     struct outlined_rank *own = &outliner->ranks[rank];
     outliner->stretch = *stretch;
-    outliner->stretch.cues.count = 0;
+    outliner->stretch.cues.bytes.count = 0;
     outliner->wanted_bytes = stretch_bytes(outliner->play.trace->rank_count);
     if (!own->opened) {
         own->opened = true;
@@ -220,20 +223,22 @@ void outliner_fill(struct outliner *outliner, int32_t rank, struct stretch *stre
             process_end(process);
         end_step(outliner, process, NULL);
     }
-    while (!own->finished && outliner->stretch.cues.count < outliner->wanted_bytes)
+    while (!own->finished && outliner->stretch.cues.bytes.count < outliner->wanted_bytes)
         take_step(outliner, process);
     *stretch = outliner->stretch;
     stretch->stored_bytes = process_progress(process) - own->stored_bytes;
     own->stored_bytes += stretch->stored_bytes;
 }
 
-struct outliner *outliner_open(struct trace *trace, struct findings *findings, enum pass pass)
+struct outliner *outliner_open(struct trace *trace, struct findings *findings,
+                               const struct clocks *clocks, enum pass pass)
 {
     struct outliner *outliner = NEW(struct outliner);
     /* The merger makes the computing states, as holding a rank back may shorten a gap. */
     outliner->play = (struct play){trace, findings, .pass = pass, .threshold = INT64_MAX};
     outliner->play.sink = (struct sink){outliner, on_thread_begin, on_thread_end,
                                         on_enter, on_leave,        .migrate = on_migrate};
+    outliner->clocks = trace->host_count > 1 ? clocks : NULL;
     processes_make(&outliner->play, &outlining_courier);
     outliner->ranks = memory_zeroed((size_t)trace->rank_count, sizeof *outliner->ranks);
     outliner->categories = memory_zeroed(trace->thread_count, sizeof *outliner->categories);

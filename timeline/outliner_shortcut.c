@@ -21,14 +21,18 @@ enum {
                      MAX_POSTINGS * sizeof(struct message_cue),
 };
 
+_Static_assert((size_t)MOST_CUE_BYTES <= STRETCH_SLACK,
+               "no call of the shortcut is unusually long");
+
 struct shortcut {
     struct process *process;
     struct postings *postings;
     const struct decoder *decoder;
+    const struct clocks *clocks;
     struct stored_call call;
     char *at; /* where the next cue goes; there is room for all of a call's */
     unsigned pause;
-    bool shows_clocks;
+    bool fits_clocks;
     /* The communicator of the last call. */
     uint64_t object;
     struct member *on;
@@ -37,7 +41,7 @@ struct shortcut {
 ALWAYS_INLINE void *add(struct shortcut *way, enum cue_kind kind, unsigned flags, size_t size)
 {
     struct cue *cue = (struct cue *)way->at;
-    prefetch_for_filling(way->at);
+    prefetch_for_writing(way->at, 1024);
     way->at += size;
     cue_begin(cue, kind, flags | way->pause, size);
     return cue;
@@ -46,9 +50,12 @@ ALWAYS_INLINE void *add(struct shortcut *way, enum cue_kind kind, unsigned flags
 /* Ends the entry's step, unless a send does. */
 ALWAYS_INLINE void add_call(struct shortcut *way, uint32_t site, uint64_t bytes, bool sends)
 {
+    if (way->fits_clocks)
+        return;
     struct state_cue *cue = add(way, CUE_CALL, sends ? 0 : CUE_ENDS_STEP, sizeof *cue);
     cue->cue.function = (uint16_t)head_code(*way->call.entry);
-    cue->cue.due = way->call.end;
+    if (!sends)
+        cue->cue.due = cue_time(way->clocks, way->process, way->call.end);
     cue->bytes = bytes;
     cue->site = site;
 }
@@ -110,8 +117,9 @@ ALWAYS_INLINE bool take_send(struct shortcut *way, uint32_t outcome_fields)
     add_call(way, entry.site, outcome.sent, send->peer >= 0);
     if (send->peer >= 0) {
         struct message_cue *cue = add_message(way, CUE_SEND, CUE_ENDS_STEP, send);
-        cue->cue.due = way->call.end;
+        cue->cue.due = cue_time(way->clocks, way->process, way->call.end);
         cue->bytes = outcome.sent;
+        cue->send_time = way->call.start;
     }
     if (outcome_fields & FIELD_REQUEST)
         keep(way, send, &outcome);
@@ -141,6 +149,7 @@ ALWAYS_INLINE bool add_receive(struct shortcut *way, const struct posting *recei
     cue->bytes = status->bytes;
     cue->start = start;
     cue->waiting = way->call.start;
+    cue->cue.due = way->call.end;
     for (; earlier; earlier &= earlier - 1) {
         if (could_match(&way->postings->items[__builtin_ctzll(earlier)], cue))
             return false;
@@ -235,7 +244,7 @@ ALWAYS_INLINE bool take_plain(struct shortcut *way, enum role role)
     if (!on || outcome.fields & (FIELD_STATUS | FIELD_FRUITLESS))
         return false;
     on->collectives++;
-    if (way->shows_clocks && !on->membership.communicator->groups[1].count) {
+    if (way->fits_clocks && !on->membership.communicator->groups[1].count) {
         int32_t rank = way->process->rank;
         struct collective_cue *cue = add(way, CUE_COLLECTIVE, 0, sizeof *cue);
         cue->part = (struct clock_part){{way->process->host, call->start, call->start, call->end},
@@ -311,32 +320,50 @@ ALWAYS_INLINE bool take_call(struct shortcut *way, enum manner manner)
            take_plain(way, functions[head_code(*call->entry)].role);
 }
 
-/* Returns whether it took any. */
-static bool take_calls(struct outliner *outliner, struct process *process, struct cursor *cursor)
+/* Ends the step of a call whose cues begin at `first`. Returns the cue that the next call's time is
+ * to go into, if any. */
+ALWAYS_INLINE struct cue *end_call(struct shortcut *way, const char *first)
 {
-    struct stretch *stretch = &outliner->stretch;
-    ARRAY_RESERVE(stretch->cues, outliner->wanted_bytes + MOST_CUE_BYTES);
-    const char *limit = stretch->cues.items + outliner->wanted_bytes;
+    if (!way->fits_clocks)
+        return add(way, CUE_LEAVE, CUE_BEGINS_GAP | CUE_ENDS_STEP, sizeof(struct cue));
+    if (way->at == first || ((const struct cue *)first)->kind == CUE_SEND)
+        return NULL;
+    return add(way, CUE_NOTHING, CUE_ENDS_STEP, sizeof(struct cue));
+}
+
+/* Returns whether it took any. */
+ALWAYS_INLINE bool take_calls(struct outliner *outliner, struct process *process,
+                              struct cursor *cursor, bool fits_clocks)
+{
+    char_array *cues = &outliner->stretch.cues.bytes;
+    buffer_reserve(&outliner->stretch.cues, outliner->wanted_bytes + MOST_CUE_BYTES);
+    const char *limit = cues->items + outliner->wanted_bytes, *taken = NULL;
     struct shortcut way = {process,
                            &outliner->ranks[process->rank].postings,
                            &cursor->decoder,
-                           .at = stretch->cues.items + stretch->cues.count,
+                           outliner->clocks,
+                           .at = cues->items + cues->count,
                            .pause = cue_pause(process),
-                           .shows_clocks = play_fits_clocks(process->play)};
+                           .fits_clocks = fits_clocks};
     struct glance glance = cursor_glance(cursor);
-    struct cue first, *last = &first;
+    struct cue *last = NULL;
     while (way.at < limit && postings_make_room(way.postings) &&
-           glance_take_call(&glance, &way.call) &&
-           take_call(&way, outliner->manners[head_code(*way.call.entry)])) {
+           glance_take_call(&glance, &way.call)) {
+        const char *first = way.at;
+        if (!take_call(&way, outliner->manners[head_code(*way.call.entry)]))
+            break;
         cursor_go_to(cursor, glance.place);
         process->steps += 2;
-        last->due = way.call.start;
-        last = add(&way, CUE_LEAVE, CUE_BEGINS_GAP | CUE_ENDS_STEP, sizeof *last);
+        if (last)
+            last->due = cue_time(way.clocks, process, way.call.start);
+        last = end_call(&way, first);
+        taken = way.at;
     }
-    if (last == &first)
+    if (!taken)
         return false;
-    last->flags = 0;
-    stretch->cues.count = (size_t)((char *)(last + 1) - stretch->cues.items);
+    if (last)
+        last->flags = 0;
+    cues->count = (size_t)(taken - cues->items);
     process->first->raw_time = cursor->time;
     return true;
 }
@@ -348,7 +375,9 @@ bool shortcut_take(struct outliner *outliner, struct process *process)
         !strand->next || strand->next->kind != RECORD_ENTER ||
         !outliner->manners[strand->next->function] || !cursor_put_back_entry(strand->cursor))
         return false;
-    bool took = take_calls(outliner, process, strand->cursor);
+    bool took = play_fits_clocks(process->play)
+                    ? take_calls(outliner, process, strand->cursor, true)
+                    : take_calls(outliner, process, strand->cursor, false);
     process_rejoin(process);
     return took;
 }

@@ -14,7 +14,8 @@ struct outlined_rank {
 };
 
 struct outliner {
-    struct play play; /* first, so that it is found from any process */
+    struct play play;            /* first, so that it is found from any process */
+    const struct clocks *clocks; /* NULL on one host */
     struct outlined_rank *ranks;
     const char **categories;  /* as told, by thread.index */
     struct stretch stretch;   /* being filled */
@@ -25,6 +26,12 @@ struct outliner {
 static inline struct outliner *outliner_of(const struct process *process)
 {
     return (struct outliner *)process->play;
+}
+
+static inline int64_t cue_time(const struct clocks *clocks, const struct process *process,
+                               int64_t raw)
+{
+    return clocks ? clocks_correct(clocks, process->host, raw) : raw;
 }
 
 static inline void cue_begin(struct cue *cue, enum cue_kind kind, unsigned flags, size_t size)

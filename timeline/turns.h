@@ -11,6 +11,7 @@ enum {
     /* A pass that no sink watches needs no order between ranks, and is much quicker if each keeps
      * the cache for a while. The price is more messages in flight. */
     UNWATCHED_TURN = 128,
+    FITTING_TURN = 32,        /* as many calls, since only their messages are steps */
     PREFETCH_MIN_RANKS = 128, /* fewer stay in the cache anyway */
 };
 
@@ -72,7 +73,8 @@ ALWAYS_INLINE void turns_take(struct play *play, struct stepper stepper)
     if (play->watched)
         turns_take_all(play, stepper, 1, play->trace->rank_count >= PREFETCH_MIN_RANKS);
     else
-        turns_take_all(play, stepper, UNWATCHED_TURN, false);
+        turns_take_all(play, stepper, play_fits_clocks(play) ? FITTING_TURN : UNWATCHED_TURN,
+                       false);
     play->now = play->end;
 }
 

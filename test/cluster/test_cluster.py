@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import LIBTRACE, RANKLINE, program, rankline, read_paje
+from harness import BUILD, LIBTRACE, RANKLINE, program, rankline, read_paje, run
 from hosts import CLOCK_OFFSETS, three_hosts
 
 HOSTS = list(CLOCK_OFFSETS)
@@ -106,6 +106,15 @@ def test_the_clocks_are_right_to_within_the_stated_uncertainty(job):
 def test_parts_copied_together_by_hand_give_the_same_trace(job):
     rankline("convert", "--to", "paje", "-o", "trace.paje", cwd=job.by_hand)
     assert read_paje(job.by_hand / "trace.paje") == job.paje
+
+
+def test_three_hosts_convert_together_to_the_same_bytes(cluster):
+    cwd = cluster.shared / "together"
+    cwd.mkdir()
+    run([BUILD / "test/tools/generate", cwd / "trace.rankline", 12, 300000, 4])
+    rankline("convert", "-o", "serial.paje", cwd=cwd)
+    cluster.run([*OPEN_MPI, RANKLINE, "convert", "--mpi"], cwd)
+    assert (cwd / "trace.paje").read_bytes() == (cwd / "serial.paje").read_bytes()
 
 
 def test_the_bare_line_does_no_harm_and_says_what_to_pass(cluster):

@@ -10,14 +10,14 @@ def generate(folder, *shape):
     run([BUILD / "test" / "tools" / "generate", folder / "trace.rankline", *shape])
 
 
-def convert_together(folder, processes, *flags, mpi="openmpi", status=0):
+def convert_together(folder, processes, *flags, mpi="openmpi", status=0, env=None):
     return run(launch_line([RANKLINE, "convert", "--mpi", "--to", "paje", *flags], processes, mpi),
-               folder, status=status)
+               folder, env, status)
 
 
-def assert_same_as_serial(folder, processes, *flags, mpi="openmpi"):
+def assert_same_as_serial(folder, processes, *flags, mpi="openmpi", env=None):
     serial = rankline("convert", "-o", "serial.paje", *flags, cwd=folder)
-    together = convert_together(folder, processes, "-o", "together.paje", *flags, mpi=mpi)
+    together = convert_together(folder, processes, "-o", "together.paje", *flags, mpi=mpi, env=env)
     assert (folder / "together.paje").read_bytes() == (folder / "serial.paje").read_bytes()
     assert together.stderr == serial.stderr
 
@@ -34,6 +34,23 @@ def test_many_chunks_make_the_same_file(tmp_path, mpi, processes, shape, flags):
     generate(tmp_path, *shape)
     assert_same_as_serial(tmp_path, processes, *flags, mpi=mpi)
     assert (tmp_path / "serial.paje").stat().st_size > 1 << 19
+
+
+@pytest.mark.parametrize("processes, shape", [(2, [6, 200000]), (3, [300, 300000, 30])])
+def test_without_shared_memory_messages_make_the_same_file(tmp_path, processes, shape):
+    generate(tmp_path, *shape)
+    assert_same_as_serial(tmp_path, processes, env={"OMPI_MCA_osc": "pt2pt"})
+
+
+def test_slots_of_shared_memory_are_used_many_times(tmp_path):
+    generate(tmp_path, 3, 600000)
+    assert_same_as_serial(tmp_path, 2)
+
+
+def test_a_call_that_outgrows_its_slot_makes_the_same_file(tmp_path):
+    trace([program("many_requests.c")], tmp_path, 1, FORMAT="none")
+    assert_same_as_serial(tmp_path, 2)
+    assert (tmp_path / "together.paje").read_text().count("\n16 ") == 100000
 
 
 def test_a_missing_rank_is_noted_once(tmp_path):

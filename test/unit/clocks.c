@@ -325,6 +325,28 @@ static void test_a_clock_whose_rate_changes_is_followed(void **state)
     }
 }
 
+static void test_a_copy_for_another_process_corrects_alike(void **state)
+{
+    (void)state;
+    for (int bends = 0; bends <= 1; bends++) {
+        struct world world = bent_world(1, bends * 2 * MILLISECOND);
+        clocks_fit(world.clocks);
+        char_array parcel = {0};
+        clocks_pack(world.clocks, &parcel);
+        const char *at = parcel.items;
+        struct clocks *copy = clocks_unpack(&at);
+        assert_ptr_equal(at, parcel.items + parcel.count);
+        ARRAY_FREE(parcel);
+        EACH_STEP(time, world, 100)
+        {
+            int64_t raw = reading(&world, 1, time);
+            assert_int_equal(clocks_correct(copy, 1, raw), clocks_correct(world.clocks, 1, raw));
+        }
+        clocks_close(copy);
+        world_free(&world);
+    }
+}
+
 static void test_what_cannot_be_followed_shows_in_the_uncertainty(void **state)
 {
     (void)state;
@@ -399,6 +421,7 @@ int main(void)
         cmocka_unit_test(test_one_message_read_long_after_does_not_move_a_right_wall_clock),
         cmocka_unit_test(test_the_uncertainty_covers_a_drift_that_noisy_traffic_leaves_open),
         cmocka_unit_test(test_a_clock_whose_rate_changes_is_followed),
+        cmocka_unit_test(test_a_copy_for_another_process_corrects_alike),
         cmocka_unit_test(test_what_cannot_be_followed_shows_in_the_uncertainty),
         cmocka_unit_test(test_thousands_of_hosts_on_a_grid),
         cmocka_unit_test(test_all_pairs_of_many_hosts_exceed_the_links_kept),
