@@ -61,11 +61,13 @@ struct input {
     struct view view;
 };
 
-/* The arguments of trace_of_recording(). */
 struct input_manner {
+    /* The arguments of trace_of_recording(). */
     struct recording *recording; /* if the operand is open already; it is closed with the input */
     const struct outline_source *outlines;
     bool provisional; /* if the flags allow it */
+    /* The trace is put into logical time, which --window then counts in. */
+    bool logical, unordered;
 };
 
 /* Opens operand `operand` (trace.rankline if there is none), a recording or a Paje file, and

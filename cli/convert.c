@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/formats.h"
-#include "compare/logical.h"
 #include "team/crew.h"
 
 #include <libgen.h>
@@ -65,16 +64,13 @@ static bool conversion_prepare(const struct conversion *conversion,
     /* The Paje writers can start before the recording has been read through. */
     struct input_manner manner = {
         conversion->recording, conversion->crew ? crew_outlines(conversion->crew) : NULL,
-        .provisional = conversion->format->bit == FORMAT_PAJE && !conversion->logical};
+        .provisional = conversion->format->bit == FORMAT_PAJE && !conversion->logical,
+        .logical = conversion->logical, .unordered = conversion->unordered};
     if (!input_open_as(input, invocation, 0, manner, failure))
         return false;
     *path = conversion->output ? string_copy(conversion->output)
                                : format_path_beside(conversion->format, input->trace->path);
-    if (!check_spares_trace(*path, input->trace->path, failure))
-        return false;
-    if (conversion->logical)
-        input->trace = trace_logical(input->trace, conversion->unordered, failure);
-    return input->trace;
+    return check_spares_trace(*path, input->trace->path, failure);
 }
 
 static int conversion_run(const struct conversion *conversion, const struct invocation *invocation)

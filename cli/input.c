@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/selection.h"
+#include "compare/logical.h"
 #include "paje/reader.h"
 #include "recording/folder.h"
 
@@ -68,18 +69,26 @@ static struct trace *open_operand(const struct invocation *invocation, int opera
     return trace;
 }
 
-static bool fit_view(struct input *input, const struct invocation *invocation,
-                     struct failure *failure)
+static bool choose_ranks(struct input *input, const char *ranks, struct failure *failure)
+{
+    if (ranks)
+        input->view.ranks = selection_ranks(ranks, input->trace->rank_count, failure);
+    return !ranks || input->view.ranks;
+}
+
+static bool check_window(const struct input *input, const char *window, struct failure *failure)
 {
     const struct trace *trace = input->trace;
-    if (input->view.from && input->view.from > trace->duration)
-        return fail(failure, "--window %s starts after the end of %s, which lasts %s",
-                    invocation_flag(invocation, "window"), trace->path,
-                    text_duration((double)trace->duration * 1e-9).text);
-    const char *ranks = invocation_flag(invocation, "ranks");
-    if (ranks)
-        input->view.ranks = selection_ranks(ranks, trace->rank_count, failure);
-    return !ranks || input->view.ranks;
+    return !input->view.from || input->view.from <= trace->duration ||
+           fail(failure, "--window %s starts after the end of %s, which lasts %s", window,
+                trace->path, text_duration((double)trace->duration * 1e-9).text);
+}
+
+static bool set_time(struct input *input, struct input_manner manner, struct failure *failure)
+{
+    if (manner.logical)
+        input->trace = trace_logical(input->trace, manner.unordered, failure);
+    return input->trace;
 }
 
 bool input_open_as(struct input *input, const struct invocation *invocation, int operand,
@@ -96,15 +105,16 @@ bool input_open_as(struct input *input, const struct invocation *invocation, int
     input->trace = open_operand(invocation, operand, manner, failure);
     if (!input->trace)
         return false;
-    if (!fit_view(input, invocation, failure)) {
-        trace_close(input->trace);
-        input->trace = NULL;
-        return false;
-    }
     if (invocation->command->shared_flags & TAKES_VIEW_SETTINGS)
         settings_apply(&input->trace->settings, environ, NULL);
     settings_apply(&input->trace->settings, invocation->settings, NULL);
-    return true;
+    if (choose_ranks(input, invocation_flag(invocation, "ranks"), failure) &&
+        set_time(input, manner, failure) && check_window(input, window, failure))
+        return true;
+    trace_close(input->trace);
+    free((void *)input->view.ranks);
+    *input = (struct input){0};
+    return false;
 }
 
 bool input_open(struct input *input, const struct invocation *invocation, int operand,

@@ -65,6 +65,20 @@ def test_a_logical_trace_has_every_message_after_its_send(runs, tmp_path):
     assert "computing" not in {state.name for state in logical.states}
 
 
+def test_a_window_of_a_logical_trace_counts_in_logical_time(runs, tmp_path):
+    convert = ["convert", runs[0], "--logical-time", "-o", "out.paje"]
+    rankline(*convert, cwd=tmp_path)
+    whole = read_paje(tmp_path / "out.paje")
+    middle = sorted(link.start for link in whole.links)[8]
+    rankline(*convert, "--window", f"{middle:.9f}:", cwd=tmp_path)
+    assert {link.key for link in read_paje(tmp_path / "out.paje").links} == \
+        {link.key for link in whole.links if link.start >= middle}
+    after = f"{2 * max(state.end for state in whole.states):.9f}:"
+    rankline("convert", runs[0], "--window", after, "-o", "real.paje", cwd=tmp_path)
+    refused = rankline(*convert, "--window", after, cwd=tmp_path, status=2)
+    assert "starts after the end" in refused.stderr
+
+
 def test_every_writer_takes_a_logical_trace(runs, tmp_path):
     for number in (0, 1):
         for kind in ("ti", "otf2"):
