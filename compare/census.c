@@ -13,21 +13,10 @@ struct counter {
 /* Which of these calls a run makes, and how many, depends on the order in which messages come. */
 static bool serves_messages(enum function_id function)
 {
-    switch (functions[function].role) {
-    case ROLE_SEND:
-    case ROLE_RECEIVE:
-    case ROLE_SENDRECV:
-    case ROLE_PROBE:
-    case ROLE_MATCHING_PROBE:
-    case ROLE_MATCHED_RECEIVE:
-    case ROLE_COMPLETE:
-    case ROLE_PEEK:
-    case ROLE_CANCEL:
-    case ROLE_REQUEST_FREE:
-        return true;
-    default:
-        return functions[function].traits & TRAIT_POLL;
-    }
+    enum role role = functions[function].role;
+    return role_is_point_to_point(role) || role == ROLE_COMPLETE || role == ROLE_PEEK ||
+           role == ROLE_CANCEL || role == ROLE_REQUEST_FREE ||
+           functions[function].traits & TRAIT_POLL;
 }
 
 static bool in_view(const struct counter *counter, int32_t rank, int64_t time)

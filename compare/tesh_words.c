@@ -8,8 +8,6 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-typedef ARRAY(char) characters;
-
 static bool is_plain_text(const char *word)
 {
     char *shown = NULL;
@@ -43,14 +41,14 @@ bool tesh_words_write(FILE *file, const char *word, struct failure *failure)
     return true;
 }
 
-static void add_characters(characters *text, const char *from, size_t length)
+static void add_characters(char_array *text, const char *from, size_t length)
 {
     for (size_t i = 0; i < length; i++)
         ARRAY_PUSH(*text, from[i]);
 }
 
 /* Adds what the `$` at `at` stands for, and returns where the text goes on. */
-static const char *add_variable(characters *text, const char *at)
+static const char *add_variable(char_array *text, const char *at)
 {
     bool braced = at[1] == '{';
     const char *name = at + 1 + braced;
@@ -73,7 +71,7 @@ static const char *add_variable(characters *text, const char *at)
 
 static char *expand(const char *command)
 {
-    characters text = {0};
+    char_array text = {0};
     while (*command) {
         if (*command == '$')
             command = add_variable(&text, command);
@@ -87,7 +85,7 @@ static char *expand(const char *command)
 /* Moves `*at` past the word. NULL if a quote is left open. */
 static char *read_word(const char **at)
 {
-    characters word = {0};
+    char_array word = {0};
     char quote = 0;
     const char *next = *at;
     for (; *next && (quote || !isblank((unsigned char)*next)); next++) {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Each function adds to it, and leaves a terminator after its `count` characters. */
-typedef ARRAY(char) wording;
+typedef char_array wording;
 
 void wording_add(wording *words, const char *text);
 void wording_number(wording *words, const char *key, int64_t value);

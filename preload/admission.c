@@ -1,5 +1,6 @@
 /* The slow way into a call: a new thread or site, a binding, a nested call, a raised gate. It tells
  * the program's calls from those that MPI and other tools make of their own. */
+#include "base/inline.h"
 #include "preload/annotations.h"
 #include "preload/call.h"
 #include "preload/unwind.h"
@@ -16,7 +17,7 @@ struct nesting {
     bool through_mpi;    /* MPI's code lies between this call and the next of them */
 };
 
-static __attribute__((noinline)) struct nesting inspect_stack(struct sites *sites)
+NEVER_INLINE struct nesting inspect_stack(struct sites *sites)
 {
     void *frames[MAX_NESTED_FRAMES];
     int count = unwind_function()(frames, MAX_NESTED_FRAMES);

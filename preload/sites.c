@@ -1,5 +1,6 @@
 #include "preload/sites.h"
 
+#include "base/inline.h"
 #include "preload/image.h"
 #include "preload/tracer.h"
 #include "preload/unwind.h"
@@ -56,8 +57,8 @@ static struct stored_frame sites_frame(struct sites *sites, struct stream *strea
     return (struct stored_frame){module, address - image.base};
 }
 
-static __attribute__((noinline)) uint32_t sites_define(struct sites *sites, struct stream *stream,
-                                                       void *const *frames, int depth, uint64_t key)
+NEVER_INLINE uint32_t sites_define(struct sites *sites, struct stream *stream, void *const *frames,
+                                   int depth, uint64_t key)
 {
     if (sites->site_count == MAX_SITES || sites->module_count > MAX_SITES - MAX_FRAMES)
         return 0;
@@ -96,8 +97,8 @@ static int skip_leading_frames(struct sites *sites, void *const *frames, int cou
     return at;
 }
 
-static __attribute__((noinline)) uint32_t sites_unwind(struct sites *sites, struct stream *stream,
-                                                       uintptr_t return_address, int depth)
+NEVER_INLINE uint32_t sites_unwind(struct sites *sites, struct stream *stream,
+                                   uintptr_t return_address, int depth)
 {
     void *frames[MAX_LEADING_FRAMES + SETTINGS_MAX_CALL_DEPTH];
     for (int leading = USUAL_LEADING_FRAMES;; leading = MAX_LEADING_FRAMES) {

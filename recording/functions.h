@@ -3,6 +3,7 @@
 #ifndef RECORDING_FUNCTIONS_H
 #define RECORDING_FUNCTIONS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum function_id {
@@ -44,6 +45,12 @@ enum role {
     ROLE_FILE_WRITE,
     ROLE_FILE_CONTROL,
 };
+
+static inline bool role_is_point_to_point(enum role role)
+{
+    return role == ROLE_SEND || role == ROLE_RECEIVE || role == ROLE_SENDRECV ||
+           role == ROLE_PROBE || role == ROLE_MATCHING_PROBE || role == ROLE_MATCHED_RECEIVE;
+}
 
 /* What a ROLE_COLLECTIVE or ROLE_RMA function does, in any of its forms. */
 enum operation {

@@ -32,12 +32,34 @@ static void make_request(struct strand *strand, const struct outcome *outcome)
         request->tasks[i] = task_at(&frame->started, i);
 }
 
+/* It has no tasks afterwards. `status` may be NULL. */
 static void conclude_request(struct strand *strand, struct request *request,
                              const struct completion *status)
 {
     for (int i = 0; i < 2 && request->tasks[i]; i++)
         ARRAY_PUSH(strand->top->completed.activities, &request->tasks[i]->activity);
-    task_request_settle(strand->process, request, status);
+    /* The status of an MPI_Isendrecv is that of its receive. */
+    if (request->tasks[0])
+        task_settle(strand->process, request->tasks[0], request->tasks[1] ? NULL : status);
+    if (request->tasks[1])
+        task_settle(strand->process, request->tasks[1], status);
+    request->tasks[0] = request->tasks[1] = NULL;
+}
+
+static void free_request(void *context, struct request *request)
+{
+    struct process *process = context;
+    if (request->model)
+        task_free(process, request->model);
+    pool_give(&process->play->request_pool, request);
+}
+
+/* Its handle means it no more. */
+static void retire_request(struct process *process, struct request **request)
+{
+    requests_remove(&process->requests, *request);
+    free_request(process, *request);
+    *request = NULL;
 }
 
 static void complete_requests(struct strand *strand, const struct outcome *outcome, enum role role)
@@ -50,7 +72,7 @@ static void complete_requests(struct strand *strand, const struct outcome *outco
         struct request **request = &frame->requests.items[status->index];
         conclude_request(strand, *request, status);
         if (role == ROLE_COMPLETE && !(*request)->model)
-            task_request_retire(strand->process, request);
+            retire_request(strand->process, request);
     }
 }
 
@@ -62,7 +84,7 @@ static void free_requests(struct strand *strand)
         for (int i = 0; i < 2 && (*request)->tasks[i]; i++)
             (*request)->tasks[i]->activity.freed = true;
         conclude_request(strand, *request, NULL);
-        task_request_retire(strand->process, request);
+        retire_request(strand->process, request);
     }
 }
 
@@ -221,5 +243,5 @@ void returns_abandon_all(struct process *process)
     MAP_EACH (slot, &process->probed)
         task_free(process, slot->value);
     map_free(&process->probed, NULL);
-    requests_free(&process->requests, task_request_free, process);
+    requests_free(&process->requests, free_request, process);
 }

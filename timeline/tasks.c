@@ -185,29 +185,3 @@ struct request *task_request_make(struct process *process, const struct outcome 
     requests_add(&process->requests, request);
     return request;
 }
-
-void task_request_settle(struct process *process, struct request *request,
-                         const struct completion *status)
-{
-    /* The status of an MPI_Isendrecv is that of its receive. */
-    if (request->tasks[0])
-        task_settle(process, request->tasks[0], request->tasks[1] ? NULL : status);
-    if (request->tasks[1])
-        task_settle(process, request->tasks[1], status);
-    request->tasks[0] = request->tasks[1] = NULL;
-}
-
-void task_request_free(void *context, struct request *request)
-{
-    struct process *process = context;
-    if (request->model)
-        task_free(process, request->model);
-    pool_give(&process->play->request_pool, request);
-}
-
-void task_request_retire(struct process *process, struct request **request)
-{
-    requests_remove(&process->requests, *request);
-    task_request_free(process, *request);
-    *request = NULL;
-}

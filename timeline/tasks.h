@@ -87,12 +87,5 @@ void task_free(struct process *process, struct task *task);
 
 /* The request that the outcome names, with no tasks yet. */
 struct request *task_request_make(struct process *process, const struct outcome *outcome);
-/* Settles its tasks, which it then has no more. `status` may be NULL. */
-void task_request_settle(struct process *process, struct request *request,
-                         const struct completion *status);
-/* Its handle means it no more. Frees it, and sets the pointer to NULL. */
-void task_request_retire(struct process *process, struct request **request);
-/* For requests_free(), with the process as its context. */
-void task_request_free(void *context, struct request *request);
 
 #endif

@@ -106,14 +106,9 @@ static OTF2_RegionRole collective_role(enum operation operation)
 
 static OTF2_RegionRole function_role(const struct function *function)
 {
-    switch (function->role) {
-    case ROLE_SEND:
-    case ROLE_RECEIVE:
-    case ROLE_SENDRECV:
-    case ROLE_PROBE:
-    case ROLE_MATCHING_PROBE:
-    case ROLE_MATCHED_RECEIVE:
+    if (role_is_point_to_point(function->role))
         return OTF2_REGION_ROLE_POINT2POINT;
+    switch (function->role) {
     case ROLE_COLLECTIVE:
         return function->traits & TRAIT_NEIGHBOUR ? OTF2_REGION_ROLE_COLL_OTHER
                                                   : collective_role(function->operation);
