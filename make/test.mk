@@ -34,4 +34,5 @@ test-system: test-build
 bench:
 	@$(DEPENDENCIES) command tracer demo bench
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all tools
-	@PYTHONPATH=scripts $(PYTHON) -B -m bench --build $(BUILD) $(PEERS:%=--peer %) $(ONLY)
+	@PYTHONPATH=scripts $(PYTHON) -B -m bench --build $(BUILD) $(BENCH_DIR:%=--scratch %) \
+		$(PEERS:%=--peer %) $(ONLY)

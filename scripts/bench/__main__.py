@@ -17,6 +17,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; all by default")
     parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--scratch", type=Path, help="where files are written; --build by default")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=LIBRARY",
                         help="another preload library to measure")
@@ -27,9 +28,12 @@ def main() -> None:
         parser.error("a peer is given as NAME=LIBRARY")
     peers = dict(peer.split("=", 1) for peer in arguments.peer)
     build = arguments.build.resolve()
+    parent = (arguments.scratch or build).resolve()
+    if not parent.is_dir():
+        parser.error(f"{parent} is not a folder")
 
     for name in arguments.names or known:
-        with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as scratch:
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=parent) as scratch:
             rows = modules[name].measure(Bench(build, Path(scratch), arguments.repeats, peers))
         print(f"\n### {name}\n\n| what | measured | target |\n|---|---|---|")
         for row in rows:
