@@ -1,11 +1,14 @@
 /* Runs of fruitless polls, and gaps between calls. 1 rank. */
+#define _GNU_SOURCE
 #include "cases.h"
+#include "pinning.h"
 
 enum {
     POLLS = 1000
 };
 
 static char buffer[ROOM];
+static cpu_set_t allowed;
 
 static void compute(double seconds)
 {
@@ -55,12 +58,22 @@ static void long_gap(void)
     probe_in_vain(POLLS);
 }
 
+static void move(void)
+{
+    probe_in_vain(POLLS);
+    pin(&allowed, 1);
+    probe_in_vain(POLLS);
+}
+
 int main(int argc, char **argv)
 {
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    pin(&allowed, 0);
     cases_begin(argv);
     CASE(one_function);
     CASE(alternating_functions);
     CASE(two_runs);
     CASE(long_gap);
+    CASE(move);
     return MPI_Finalize();
 }

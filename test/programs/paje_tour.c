@@ -1,10 +1,10 @@
 /* On two ranks, does one of everything that a Paje file can show. */
 #define _GNU_SOURCE
+#include "pinning.h"
+
 #include <mpi.h>
 #include <pthread.h>
 #include <rankline.h>
-#include <sched.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 static int rank;
@@ -23,20 +23,6 @@ static void *pass_in_thread(void *unused)
 {
     pass(5);
     return unused;
-}
-
-static void pin(const cpu_set_t *allowed, int skipped)
-{
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, allowed) || skipped-- > 0)
-            continue;
-        cpu_set_t one;
-        CPU_ZERO(&one);
-        CPU_SET(cpu, &one);
-        if (sched_setaffinity(0, sizeof one, &one) == 0)
-            return;
-    }
-    abort();
 }
 
 static void move_with_a_message_in_flight(const cpu_set_t *allowed)

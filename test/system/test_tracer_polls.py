@@ -54,7 +54,12 @@ def test_fold_polls_applies_to_each_run_anew(setting, kept, tmp_path):
 
 def test_counts_stay_exact_with_default_settings(tmp_path):
     counts = run_polls(tmp_path, []).call_counts()
-    assert [counts[name] for name in ["MPI_Iprobe", *TESTS]] == [5000, 1000, 1000, 1000, 1000]
+    assert [counts[name] for name in ["MPI_Iprobe", *TESTS]] == [7000, 1000, 1000, 1000, 1000]
+
+
+def test_a_move_to_another_cpu_starts_a_new_run(tmp_path):
+    traced = run_polls(tmp_path, ["move"], CPU_THRESHOLD=NO_GAP_COUNTS)
+    assert polls_of(traced) == ({"MPI_Iprobe": 200}, [{"MPI_Iprobe": 900}] * 2)
 
 
 def test_computing_ends_a_fold(tmp_path):
